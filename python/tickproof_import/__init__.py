@@ -1,0 +1,1 @@
+"""Turns a Regelum program into `.phase` source."""

@@ -1,0 +1,99 @@
+"""The domain and initial value of one state variable."""
+
+from __future__ import annotations
+
+import dis
+import inspect
+from dataclasses import dataclass, field
+from typing import Any
+
+import regelum
+from regelum.core._base import _MISSING
+
+from . import terms
+from .errors import Location, ModelError, UntranslatableError
+from .terms import BOOL, INT, Sort
+
+_PURE_FUNCTIONS = ("abs", "bool", "cast", "float", "int", "len", "max", "min", "round")
+
+
+@dataclass
+class Variable:
+    name: str
+    sort: Sort
+    location: Location | None
+    domain: str | None = None
+    initial: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def declaration(self) -> str:
+        domain = f" in {self.domain}" if self.domain else ""
+        initial = f" = {self.initial}" if self.initial else ""
+        return f"var {self.name}: {self.sort.name}{domain}{initial};"
+
+
+def fill_in(variable: Variable, node: regelum.Node, port: Any, override: object) -> None:
+    """Sets the domain and initial value. `override` is the system's `initial_state` entry."""
+    has_initial = override is not _MISSING or port.initial is not _MISSING
+    if variable.sort.is_opaque:
+        variable.initial = "*" if has_initial else None
+        return
+    domain = _domain(variable, node, port)
+    if not has_initial:
+        return
+    if override is _MISSING and not _is_repeatable(port.initial):
+        variable.initial = "*"
+        variable.notes.append("Its `init` calls a function, which may give another value each run.")
+        return
+    value = port.initial_value(node) if override is _MISSING else override
+    try:
+        text = terms.literal(value, variable.sort).text
+        if domain is not None and text not in domain:
+            raise UntranslatableError(f"{text} is outside the domain")
+        variable.initial = text
+    except UntranslatableError as reason:
+        # Unset is exact as long as nothing reads it, and reading it is then reported.
+        variable.notes.append(f"The initial value is left out: {reason}.")
+
+
+def _domain(variable: Variable, node: regelum.Node, port: Any) -> list[str] | None:
+    values = port.finite_domain(node)
+    if values is None:
+        if port.domain is not None:
+            variable.notes.append("Regelum ignores the domain of a variable without `init`.")
+        return None
+    try:
+        texts = list(dict.fromkeys(terms.literal(value, variable.sort).text for value in values))
+    except UntranslatableError as reason:
+        raise ModelError(f"in the domain of `{port.path}`, {reason}", variable.location) from reason
+    if not texts:
+        raise ModelError(f"the domain of `{port.path}` is empty", variable.location)
+    variable.domain = _domain_text(texts, variable.sort)
+    return texts
+
+
+def _domain_text(texts: list[str], sort: Sort) -> str | None:
+    if len(texts) == (2 if sort is BOOL else len(sort.member_names)):
+        return None
+    if sort is INT:
+        numbers = [int(text) for text in texts]
+        if max(numbers) - min(numbers) + 1 == len(numbers):
+            return f"{min(numbers)}..{max(numbers)}"
+    return "{" + ", ".join(texts) + "}"
+
+
+def _is_repeatable(initial: object) -> bool:
+    """Whether `init` is a value, or a function that only reads and converts settings."""
+    if not callable(initial) or initial in (bool, int, float):
+        return True
+    if not inspect.isfunction(initial):
+        return False
+    calls = pure_functions = 0
+    for instruction in dis.get_instructions(initial):
+        if instruction.opname.startswith("CALL") and "INTRINSIC" not in instruction.opname:
+            calls += 1
+        elif instruction.opname == "LOAD_GLOBAL" and instruction.argval in _PURE_FUNCTIONS:
+            shadow = initial.__globals__.get(instruction.argval)
+            if shadow is None or getattr(shadow, "__module__", None) == "typing":
+                pure_functions += 1
+    return calls == pure_functions
