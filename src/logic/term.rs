@@ -1,0 +1,240 @@
+//! Immutable terms that share their parts and compare by fingerprint.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Name, Operator, Sort, Value, fingerprint};
+
+/// Below this size, walking a term twice costs less than remembering its parts.
+const SMALL: u32 = 24;
+
+#[derive(Clone)]
+pub struct Term(Arc<Node>);
+
+struct Node {
+    kind: Kind,
+    sort: Sort,
+    fingerprint: u128,
+    size: u32,
+    depth: u32,
+}
+
+#[derive(Clone, Debug, Hash)]
+pub enum Kind {
+    Value(Value),
+    Variable(Name),
+    /// An uninterpreted function; with no arguments, a constant.
+    Apply(Name, Vec<Term>),
+    Operation(Operator, Vec<Term>),
+    Quantifier { universal: bool, bound: Vec<Variable>, body: Term },
+}
+
+impl Kind {
+    fn children(&self) -> &[Term] {
+        match self {
+            Kind::Value(_) | Kind::Variable(_) => &[],
+            Kind::Apply(_, arguments) | Kind::Operation(_, arguments) => arguments,
+            Kind::Quantifier { body, .. } => std::slice::from_ref(body),
+        }
+    }
+}
+
+impl Term {
+    pub(super) fn new(kind: Kind, sort: Sort) -> Term {
+        let size = kind.children().iter().fold(1_u32, |size, child| size.saturating_add(child.size()));
+        let depth = 1 + kind.children().iter().map(Term::depth).max().unwrap_or(0);
+        Term(Arc::new(Node { fingerprint: fingerprint(&(&kind, &sort)), kind, sort, size, depth }))
+    }
+
+    pub fn kind(&self) -> &Kind {
+        &self.0.kind
+    }
+
+    pub fn sort(&self) -> &Sort {
+        &self.0.sort
+    }
+
+    /// The number of nodes when written out without sharing.
+    pub fn size(&self) -> u32 {
+        self.0.size
+    }
+
+    pub fn depth(&self) -> u32 {
+        self.0.depth
+    }
+
+    pub fn children(&self) -> &[Term] {
+        self.kind().children()
+    }
+
+    pub fn as_value(&self) -> Option<&Value> {
+        if let Kind::Value(value) = self.kind() { Some(value) } else { None }
+    }
+
+    pub fn as_variable(&self) -> Option<Variable> {
+        matches!(self.kind(), Kind::Variable(_)).then(|| Variable(self.clone()))
+    }
+
+    pub fn as_operation(&self) -> Option<(&Operator, &[Term])> {
+        if let Kind::Operation(operator, operands) = self.kind() { Some((operator, operands)) } else { None }
+    }
+
+    pub fn is_true(&self) -> bool {
+        self.as_value() == Some(&Value::Bool(true))
+    }
+
+    pub fn is_false(&self) -> bool {
+        self.as_value() == Some(&Value::Bool(false))
+    }
+
+    pub fn conjuncts(&self) -> Vec<Term> {
+        match self.as_operation() {
+            Some((Operator::And, parts)) => parts.iter().flat_map(Term::conjuncts).collect(),
+            _ if self.is_true() => Vec::new(),
+            _ => vec![self.clone()],
+        }
+    }
+
+    /// Visits the term and its parts, outermost first. Large shared parts are visited once.
+    pub fn visit(&self, visitor: &mut impl FnMut(&Term)) {
+        fn walk(term: &Term, seen: &mut FxHashSet<u128>, visitor: &mut impl FnMut(&Term)) {
+            if term.size() <= SMALL || seen.insert(term.0.fingerprint) {
+                visitor(term);
+                term.children().iter().for_each(|child| walk(child, seen, visitor));
+            }
+        }
+        walk(self, &mut FxHashSet::default(), visitor);
+    }
+
+    pub fn any(&self, mut test: impl FnMut(&Term) -> bool) -> bool {
+        let mut found = false;
+        self.visit(&mut |part| found = found || test(part));
+        found
+    }
+
+    pub fn has_quantifier(&self) -> bool {
+        self.any(|part| matches!(part.kind(), Kind::Quantifier { .. }))
+    }
+
+    /// The free variables, in order of appearance. No name is both bound and free in one term.
+    pub fn variables(&self) -> IndexSet<Variable> {
+        let (mut found, mut hidden) = (IndexSet::new(), Vec::new());
+        self.visit(&mut |part| match part.kind() {
+            Kind::Variable(_) => drop(found.insert(Variable(part.clone()))),
+            Kind::Quantifier { bound, .. } => hidden.extend(bound.iter().cloned()),
+            _ => {}
+        });
+        found.retain(|variable| !hidden.contains(variable));
+        found
+    }
+
+    /// Replaces the outermost parts for which `replace` has an answer, and simplifies what is around them.
+    pub fn rewrite(&self, replace: &mut impl FnMut(&Term) -> Option<Term>) -> Term {
+        fn walk(term: &Term, done: &mut FxHashMap<u128, Term>, replace: &mut impl FnMut(&Term) -> Option<Term>) -> Term {
+            if let Some(known) = done.get(&term.0.fingerprint).cloned().or_else(|| replace(term)) {
+                return known;
+            }
+            let result = term.with_children(term.children().iter().map(|child| walk(child, done, replace)).collect());
+            if term.size() > SMALL {
+                done.insert(term.0.fingerprint, result.clone());
+            }
+            result
+        }
+        walk(self, &mut FxHashMap::default(), replace)
+    }
+
+    pub fn substitute(&self, mut value_of: impl FnMut(&Variable) -> Option<Term>) -> Term {
+        self.rewrite(&mut |part| value_of(&part.as_variable()?))
+    }
+
+    pub fn with_children(&self, mut children: Vec<Term>) -> Term {
+        match self.kind() {
+            _ if children == self.children() => self.clone(),
+            Kind::Apply(name, _) => Term::apply(name.clone(), children, self.sort().clone()),
+            Kind::Operation(operator, _) => Term::operation(operator.clone(), children),
+            Kind::Quantifier { universal, bound, .. } => Term::quantifier(*universal, bound.clone(), children.remove(0)),
+            Kind::Value(_) | Kind::Variable(_) => self.clone(),
+        }
+    }
+}
+
+impl PartialEq for Term {
+    fn eq(&self, other: &Term) -> bool {
+        self.0.fingerprint == other.0.fingerprint
+    }
+}
+
+impl Eq for Term {}
+
+impl Hash for Term {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u128(self.0.fingerprint);
+    }
+}
+
+/// An arbitrary order that is the same in every run.
+impl Ord for Term {
+    fn cmp(&self, other: &Term) -> Ordering {
+        (self.size(), self.0.fingerprint).cmp(&(other.size(), other.0.fingerprint))
+    }
+}
+
+impl PartialOrd for Term {
+    fn partial_cmp(&self, other: &Term) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl fmt::Debug for Term {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Names are unique in a program: a local is `owner::name`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Variable(Term);
+
+impl Variable {
+    pub fn new(name: impl Into<Name>, sort: Sort) -> Variable {
+        Variable(Term::new(Kind::Variable(name.into()), sort))
+    }
+
+    pub fn name(&self) -> &Name {
+        match self.0.kind() {
+            Kind::Variable(name) => name,
+            _ => unreachable!("a variable wraps a variable term"),
+        }
+    }
+
+    pub fn sort(&self) -> &Sort {
+        self.0.sort()
+    }
+
+    pub fn term(&self) -> Term {
+        self.0.clone()
+    }
+
+    /// A distinct copy, such as this variable at one step.
+    pub fn version(&self, tag: impl fmt::Display) -> Variable {
+        Variable::new(format!("{}@{tag}", self.name()), self.sort().clone())
+    }
+}
+
+/// Lets maps keyed by variables be searched with a term.
+impl std::borrow::Borrow<Term> for Variable {
+    fn borrow(&self) -> &Term {
+        &self.0
+    }
+}
+
+impl fmt::Display for Variable {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

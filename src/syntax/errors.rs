@@ -1,0 +1,135 @@
+//! Turns the parser's complaints into messages that name the cause.
+
+use super::lexer::{Lexeme, Token, keyword};
+use super::Dialect;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::text::{Span, excerpt};
+
+pub type ParseError = lalrpop_util::ParseError<u32, Token, std::convert::Infallible>;
+
+/// `lexemes` are those of the declaration in which the error lies.
+pub fn explain(error: &ParseError, lexemes: &[Lexeme], text: &str, dialect: Dialect) -> Diagnostic {
+    let (offset, expected): (u32, &[String]) = match error {
+        ParseError::UnrecognizedToken { token, expected } => (token.0, expected),
+        ParseError::UnrecognizedEof { location, expected } => (*location, expected),
+        ParseError::ExtraToken { token } => (token.0, &[]),
+        ParseError::InvalidToken { location } => (*location, &[]),
+        ParseError::User { error } => match *error {},
+    };
+    let index = lexemes.partition_point(|lexeme| lexeme.span.start < offset);
+    let previous = lexemes[index.saturating_sub(1)].span;
+    let wanted = describe(expected);
+    let expects = |terminal: &str| expected.iter().any(|name| name.trim_matches('"') == terminal);
+    let missing_semicolon = || {
+        Diagnostic::new(Code::SyntaxError, previous, "expected `;` after this").fix("Add `;`", Span::at(previous.end), ";")
+    };
+    let Some(found) = lexemes.get(index) else {
+        if expects(";") && !expects("}") {
+            return missing_semicolon();
+        }
+        return Diagnostic::new(Code::SyntaxError, previous, format!("the declaration ends here; expected {wanted}"));
+    };
+    if let Some(feature) = unsupported_feature(lexemes, index, text) {
+        return super::unsupported(found.span, feature);
+    }
+    let word = &text[found.span.range()];
+    if found.token == Token::Error {
+        return bad_text(word, found.span);
+    }
+    let on_a_new_line = index > 0 && text[previous.end as usize..found.span.start as usize].contains(['\n', '\r']);
+    if expects(";") && !expects("}") && (on_a_new_line || found.token == Token::CloseBrace) {
+        return missing_semicolon();
+    }
+    let error = Diagnostic::new(Code::SyntaxError, found.span, format!("expected {wanted}, found `{}`", excerpt(word)));
+    let is_phase_word =
+        |word| keyword(word, Dialect::Phase).is_some() && keyword(word, Dialect::Boostan).is_none();
+    let statement_start = if index > 0 && lexemes[index - 1].token == Token::Name { previous } else { found.span };
+    if found.token == Token::Equals && expects(":=") {
+        error.help("assignment is written `:=`").fix("Change to `:=`", found.span, ":=")
+    } else if found.token == Token::Equals && expects("==") {
+        error.help("comparison is written `==`").fix("Change to `==`", found.span, "==")
+    } else if dialect == Dialect::Boostan && is_phase_word(word) {
+        error.help(format!("`{word}` is a keyword only in `.phase` files"))
+    } else if found.token == Token::Var && expects("assert") {
+        error.help("local variables are declared before the first statement")
+    } else if let Some((span, meant)) = misspelt_keyword(statement_start, found.span, expected, text) {
+        error.help(format!("did you mean `{meant}`?")).fix(format!("Change to `{meant}`"), span, meant)
+    } else if expects("name") && keyword(word, dialect).is_some() {
+        error.note(format!("`{word}` is a keyword, so it cannot be a name"))
+    } else {
+        error
+    }
+}
+
+fn misspelt_keyword(before: Span, found: Span, expected: &[String], text: &str) -> Option<(Span, String)> {
+    let close = |span: Span, word: &str| word.len() > 2 && strsim::osa_distance(&text[span.range()], word) == 1;
+    let statements = ["assert", "assume", "havoc", "call", "while", "goto", "return", "break"];
+    let in_place = expected.iter().map(|name| name.trim_matches('"')).filter(|word| keyword(word, Dialect::Phase).is_some());
+    let mut options = in_place.map(|word| (found, word)).chain(statements.map(|word| (before, word)));
+    options.find(|(span, word)| close(*span, word)).map(|(span, word)| (span, word.to_owned()))
+}
+
+fn bad_text(word: &str, span: Span) -> Diagnostic {
+    let first = word.chars().next().unwrap_or_default();
+    let start = Span::new(span.start, span.start + first.len_utf8() as u32);
+    let message = match first {
+        '/' => "this comment is never closed".to_owned(),
+        '"' => "this string is never closed".to_owned(),
+        '\u{fffd}' => "these bytes are not UTF-8; save the file as UTF-8".to_owned(),
+        _ => format!("unexpected character `{}` (U+{:04X})", first.escape_debug(), first as u32),
+    };
+    Diagnostic::new(Code::SyntaxError, start, message)
+}
+
+fn describe(expected: &[String]) -> String {
+    let mut terminals: Vec<&str> = expected.iter().map(|name| name.trim_matches('"')).collect();
+    for (marker, class) in [("integer", "an expression"), ("assert", "a statement"), ("bool", "a type")] {
+        if terminals.contains(&marker) {
+            return class.to_owned();
+        }
+    }
+    if terminals.is_empty() || terminals.contains(&"axiom") {
+        return "a declaration".to_owned();
+    }
+    let continues = terminals.contains(&"+");
+    if continues {
+        terminals.retain(|terminal| [")", "]", "}", ";", ",", "then", "else", "..", "{"].contains(terminal));
+    }
+    let mut words: Vec<String> = match terminals.len() {
+        // The parser has not yet narrowed down which closer fits.
+        5.. if continues => vec!["the end of the expression".into()],
+        _ => terminals.iter().map(|&word| if word == "name" { "a name".into() } else { format!("`{word}`") }).collect(),
+    };
+    words.extend(continues.then(|| "an operator".to_owned()));
+    let last = words.pop().unwrap_or_default();
+    if words.is_empty() { last } else { format!("{} or {last}", words.join(", ")) }
+}
+
+/// The part of Boogie that the tokens around a syntax error belong to, if Boostan leaves it out.
+fn unsupported_feature(lexemes: &[Lexeme], index: usize, text: &str) -> Option<&'static str> {
+    let word = |index: usize| lexemes.get(index).map_or("", |lexeme| &text[lexeme.span.range()]);
+    let (before, here, after) = (word(index.wrapping_sub(1)), word(index), word(index + 1));
+    let near = |words: &[&str]| words.contains(&before) || words.contains(&here);
+    let is_name = |index: usize| lexemes.get(index).is_some_and(|lexeme| lexeme.token == Token::Name);
+    let in_type_position = ["type", ":", "]", "[", "="].contains(&word(index.wrapping_sub(2)));
+    let same_line = index > 0 && !text[lexemes[index - 1].span.to(lexemes[index].span).range()].contains('\n');
+    let starts_type = is_name(index) || ["int", "bool", "real", "(", "["].contains(&here);
+    Some(match () {
+        _ if near(&["lambda", "λ"]) => "lambda expressions",
+        _ if near(&["datatype", "is"]) || here == ">" && before == "-" => "datatypes",
+        _ if near(&["yield", "async", "par", "action", "atomic", "refines", "preserves", "linear"]) => "Civl constructs",
+        _ if near(&["extends", "complete"]) || before == "<" && here == ":" => "partial orders",
+        _ if near(&["uses", "revealed", "hide", "reveal"]) => "axiom pruning clauses",
+        _ if before == "call" && here == "forall" => "`call forall` statements",
+        _ if before == "*" && here == "*" => "powers (`**`)",
+        _ if here == "|" && after == "{" => "code expressions",
+        _ if before == "(" && here == "var" => "let expressions",
+        _ if before == "0" && ["x", "NaN"].iter().any(|start| here.starts_with(start)) && here.contains('e') => {
+            "floating-point numbers"
+        }
+        _ if here == "<" && is_name(index + 1) && [">", ","].contains(&word(index + 2)) => "polymorphic types",
+        _ if in_type_position && is_name(index.wrapping_sub(1)) && starts_type && same_line => "polymorphic types",
+        _ if lexemes[index].token == Token::String => "strings",
+        _ => return None,
+    })
+}

@@ -1,0 +1,116 @@
+//! Tokens of both dialects. Comments go to a side table; bad text becomes an error token.
+
+use logos::{Lexer, Logos};
+
+use super::Dialect;
+use crate::text::Span;
+
+#[derive(Logos, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[logos(extras = Dialect, skip r"[ \t\r\n\f\u{feff}]+")]
+#[rustfmt::skip]
+pub enum Token {
+    #[regex(r"[A-Za-z_$#'~^?`][A-Za-z0-9_$#'~^?`]*", take_dotted_rest)] Name,
+    #[regex(r"[0-9]+")] Integer,
+    #[regex(r"[0-9]+(\.[0-9]+([eE][-+]?[0-9]+)?|[eE][-+]?[0-9]+)")] Decimal,
+    #[regex(r"[0-9]+bv[0-9]+")] BitVector,
+    #[regex(r#""([^"\\\r\n]|\\[^\r\n])*""#)] String,
+    #[token("//", take_line)] LineComment,
+    #[token("/*", take_block)] BlockComment,
+    #[token("(")] OpenParenthesis, #[token(")")] CloseParenthesis,
+    #[token("[")] OpenBracket, #[token("]")] CloseBracket,
+    #[token("{")] OpenBrace, #[token("}")] CloseBrace,
+    #[token(",")] Comma, #[token(";")] Semicolon, #[token(":")] Colon,
+    #[token("::")] #[token("•")] DoubleColon,
+    #[token(":=")] Becomes, #[token("=")] Equals,
+    #[token(".", take_dotted_rest)] Dot, #[token("..")] DoubleDot,
+    #[token("<==>")] #[token("⇔")] Iff,
+    #[token("==>")] #[token("⇒")] Implies,
+    #[token("<==")] #[token("⇐")] Explies,
+    #[token("&&")] #[token("∧")] And,
+    #[token("||")] #[token("∨")] Or,
+    #[token("!")] #[token("¬")] Not,
+    #[token("==")] Equal,
+    #[token("!=")] #[token("≠")] NotEqual,
+    #[token("<")] Less, #[token("<=")] #[token("≤")] LessEqual,
+    #[token(">")] Greater, #[token(">=")] #[token("≥")] GreaterEqual,
+    #[token("++")] Concat, #[token("+")] Plus, #[token("-")] Minus,
+    #[token("*")] Star, #[token("/")] Slash, #[token("%")] Percent,
+    #[token("∀")] Forall, #[token("∃")] Exists,
+    Assert, Assume, Axiom, Bool, Break, Call, Const, Div, Else, Ensures, False, Free, Function, Goto, Havoc, If,
+    Implementation, Int, Invariant, Mod, Modifies, Old, Procedure, Real, Requires, Return, Returns, Then, True,
+    Type, Unique, Var, Where, While,
+    Option, Enum, Node, Every, Reads, Update, In, Initial, Once, Phase, Run, Terminate, Decreases,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lexeme {
+    pub token: Token,
+    pub span: Span,
+}
+
+/// The tokens and, apart from them, the comments.
+pub fn lex(text: &str, dialect: Dialect) -> (Vec<Lexeme>, Vec<Span>) {
+    let (mut lexemes, mut comments) = (Vec::with_capacity(text.len() / 4), Vec::new());
+    for (token, range) in Token::lexer_with_extras(text, dialect).spanned() {
+        let span = Span::new(range.start as u32, range.end as u32);
+        let token = match token.unwrap_or(Token::Error) {
+            Token::LineComment | Token::BlockComment => {
+                comments.push(span);
+                continue;
+            }
+            Token::Name => keyword(&text[range], dialect).unwrap_or(Token::Name),
+            Token::Dot if dialect == Dialect::Boostan => Token::Name,
+            token => token,
+        };
+        lexemes.push(Lexeme { token, span });
+    }
+    (lexemes, comments)
+}
+
+fn take_dotted_rest(lexer: &mut Lexer<Token>) {
+    if lexer.extras == Dialect::Boostan {
+        let rest = lexer.remainder().bytes();
+        lexer.bump(rest.take_while(|byte| byte.is_ascii_alphanumeric() || b"_$#'~^?`.".contains(byte)).count());
+    }
+}
+
+fn take_line(lexer: &mut Lexer<Token>) {
+    lexer.bump(lexer.remainder().find(['\r', '\n']).unwrap_or(lexer.remainder().len()));
+}
+
+/// Block comments nest, as in Boogie. An unclosed one is an error token.
+fn take_block(lexer: &mut Lexer<Token>) -> bool {
+    let rest = lexer.remainder().as_bytes();
+    let (mut depth, mut length) = (1, 0);
+    while depth > 0 && length < rest.len() {
+        match rest[length..] {
+            [b'*', b'/', ..] => (depth, length) = (depth - 1, length + 2),
+            [b'/', b'*', ..] => (depth, length) = (depth + 1, length + 2),
+            _ => length += 1,
+        }
+    }
+    lexer.bump(length);
+    depth == 0
+}
+
+#[rustfmt::skip]
+pub fn keyword(word: &str, dialect: Dialect) -> Option<Token> {
+    use Token as T;
+    Some(match word {
+        "assert" => T::Assert, "assume" => T::Assume, "axiom" => T::Axiom, "bool" => T::Bool, "break" => T::Break,
+        "call" => T::Call, "const" => T::Const, "div" => T::Div, "else" => T::Else, "ensures" => T::Ensures,
+        "exists" => T::Exists, "false" => T::False, "forall" => T::Forall, "free" => T::Free,
+        "function" => T::Function, "goto" => T::Goto, "havoc" => T::Havoc, "if" => T::If,
+        "implementation" => T::Implementation, "int" => T::Int, "invariant" => T::Invariant, "mod" => T::Mod,
+        "modifies" => T::Modifies, "old" => T::Old, "procedure" => T::Procedure, "real" => T::Real,
+        "requires" => T::Requires, "return" => T::Return, "returns" => T::Returns, "then" => T::Then,
+        "true" => T::True, "type" => T::Type, "unique" => T::Unique, "var" => T::Var, "where" => T::Where,
+        "while" => T::While,
+        _ if dialect == Dialect::Boostan => return None,
+        "option" => T::Option, "enum" => T::Enum, "node" => T::Node, "every" => T::Every, "reads" => T::Reads,
+        "update" => T::Update, "in" => T::In, "initial" => T::Initial, "once" => T::Once, "phase" => T::Phase,
+        "run" => T::Run, "terminate" => T::Terminate, "decreases" => T::Decreases,
+        _ => return None,
+    })
+}

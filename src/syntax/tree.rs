@@ -1,0 +1,321 @@
+//! The syntax tree. Recursive parts live in arenas, so dropping a deep tree needs no stack.
+
+use std::sync::Arc;
+
+use la_arena::{Arena, Idx};
+
+use crate::text::Span;
+
+pub type ExpressionId = Idx<Expression>;
+pub type StatementId = Idx<Statement>;
+pub type TypeId = Idx<TypeSyntax>;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Tree {
+    pub items: Vec<Item>,
+    pub expressions: Arena<Expression>,
+    pub statements: Arena<Statement>,
+    pub types: Arena<TypeSyntax>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Name {
+    pub text: Arc<str>,
+    pub span: Span,
+}
+
+/// `name` or `Owner.name`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Path {
+    pub owner: Option<Name>,
+    pub name: Name,
+}
+
+impl Path {
+    pub fn span(&self) -> Span {
+        self.owner.as_ref().unwrap_or(&self.name).span.to(self.name.span)
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Item {
+    pub kind: ItemKind,
+    pub span: Span,
+    /// It has a syntax error, so parts may be missing.
+    pub damaged: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum ItemKind {
+    /// Each name, with the type it stands for if it is a synonym.
+    Types(Vec<(Name, Option<TypeId>)>),
+    Constants { unique: bool, names: Vec<Name>, declared: TypeId, value: Option<ExpressionId> },
+    Axiom(ExpressionId),
+    Function(Function),
+    Globals(Vec<Binding>),
+    Procedure(Procedure),
+    Implementation(Procedure),
+    Option { name: Name, value: ExpressionId },
+    Enum { name: Name, members: Vec<Name> },
+    Node(Node),
+    Phase(Phase),
+    Invariant(ExpressionId),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Binding {
+    pub name: Name,
+    pub declared: TypeId,
+    pub condition: Option<ExpressionId>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Attribute {
+    pub name: Name,
+    pub arguments: Vec<ExpressionId>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Function {
+    pub attributes: Vec<Attribute>,
+    pub name: Name,
+    pub parameters: Vec<(Option<Name>, TypeId)>,
+    pub result: TypeId,
+    pub body: Option<ExpressionId>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Procedure {
+    pub name: Name,
+    pub inputs: Vec<Binding>,
+    pub outputs: Vec<Binding>,
+    /// From the keyword to the last bracket of the parameters.
+    pub signature: Span,
+    pub clauses: Vec<Clause>,
+    pub body: Option<Body>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Clause {
+    pub kind: ClauseKind,
+    pub free: bool,
+    pub span: Span,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum ClauseKind {
+    Requires(ExpressionId),
+    Ensures(ExpressionId),
+    Modifies(Vec<Name>),
+    Invariant(ExpressionId),
+    Decreases(Vec<ExpressionId>),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Body {
+    pub locals: Vec<Binding>,
+    pub statements: Vec<StatementId>,
+    pub span: Span,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Node {
+    pub name: Name,
+    pub period: Option<ExpressionId>,
+    pub variables: Vec<NodeVariable>,
+    pub reads: Vec<Path>,
+    /// A valid node has at most one.
+    pub updates: Vec<Body>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct NodeVariable {
+    pub name: Name,
+    pub declared: TypeId,
+    pub domain: Option<(DomainSyntax, Span)>,
+    pub initial: Option<Choice>,
+    pub span: Span,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum DomainSyntax {
+    Range(ExpressionId, ExpressionId),
+    Set(Vec<ExpressionId>),
+}
+
+/// An expression, or `*` in its place.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Choice {
+    pub expression: Option<ExpressionId>,
+    pub span: Span,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Phase {
+    pub initial: bool,
+    pub once: bool,
+    pub name: Name,
+    pub nodes: Vec<Name>,
+    pub transitions: Vec<Transition>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Transition {
+    /// It starts with `else`.
+    pub chained: bool,
+    pub guard: Option<Choice>,
+    /// None for `terminate`.
+    pub target: Option<Name>,
+    pub span: Span,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct TypeSyntax {
+    pub kind: TypeKind,
+    pub span: Span,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum TypeKind {
+    Bool,
+    Int,
+    Real,
+    Named(Name),
+    Map(Vec<TypeId>, TypeId),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Statement {
+    pub kind: StatementKind,
+    pub span: Span,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum StatementKind {
+    Error,
+    Assign { targets: Vec<ExpressionId>, values: Vec<ExpressionId> },
+    Havoc(Vec<ExpressionId>),
+    Assume(ExpressionId),
+    Assert(ExpressionId),
+    Call { targets: Vec<ExpressionId>, callee: Name, arguments: Vec<ExpressionId> },
+    If { guard: Choice, then: Vec<StatementId>, otherwise: Vec<StatementId> },
+    /// `header` runs from the keyword to the bracket after the guard.
+    While { header: Span, guard: Choice, clauses: Vec<Clause>, body: Vec<StatementId> },
+    Break(Option<Name>),
+    Return,
+    Label(Name),
+    Goto(Vec<Name>),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Expression {
+    pub kind: ExpressionKind,
+    pub span: Span,
+}
+
+/// Numbers and strings keep their value in the source text.
+#[derive(Debug, PartialEq)]
+pub enum ExpressionKind {
+    Bool(bool),
+    Integer,
+    Decimal,
+    BitVector,
+    String,
+    Path(Path),
+    Bracketed(ExpressionId),
+    Old(ExpressionId),
+    Unary(Unary, ExpressionId),
+    Binary(Binary, ExpressionId, ExpressionId),
+    Call(Name, Vec<ExpressionId>),
+    Select(ExpressionId, Vec<ExpressionId>),
+    Store(ExpressionId, Vec<ExpressionId>, ExpressionId),
+    /// `value[high:low]`
+    Extract(ExpressionId, ExpressionId, ExpressionId),
+    Conditional(ExpressionId, ExpressionId, ExpressionId),
+    Quantifier { universal: bool, bound: Vec<Binding>, triggers: Vec<ExpressionId>, body: ExpressionId },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unary {
+    Not,
+    Negate,
+    ToInt,
+    ToReal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binary {
+    Iff,
+    Implies,
+    Explies,
+    And,
+    Or,
+    Equal,
+    NotEqual,
+    Less,
+    LessEqual,
+    Greater,
+    GreaterEqual,
+    Concat,
+    Add,
+    Subtract,
+    Multiply,
+    Slash,
+    Div,
+    Mod,
+}
+
+impl ExpressionKind {
+    pub fn children(&self) -> Vec<ExpressionId> {
+        match self {
+            Self::Bool(_) | Self::Integer | Self::Decimal | Self::BitVector | Self::String | Self::Path(_) => vec![],
+            Self::Bracketed(inner) | Self::Old(inner) | Self::Unary(_, inner) => vec![*inner],
+            Self::Binary(_, left, right) => vec![*left, *right],
+            Self::Call(_, arguments) => arguments.clone(),
+            Self::Select(map, indices) => [&[*map], &indices[..]].concat(),
+            Self::Store(map, indices, value) => [&[*map], &indices[..], &[*value]].concat(),
+            Self::Extract(first, second, third) | Self::Conditional(first, second, third) => {
+                vec![*first, *second, *third]
+            }
+            Self::Quantifier { triggers, body, .. } => [&triggers[..], &[*body]].concat(),
+        }
+    }
+}
+
+impl StatementKind {
+    pub fn children(&self) -> impl Iterator<Item = StatementId> {
+        let (first, second): (&[_], &[_]) = match self {
+            Self::If { then, otherwise, .. } => (then, otherwise),
+            Self::While { body, .. } => (body, &[]),
+            _ => (&[], &[]),
+        };
+        first.iter().chain(second).copied()
+    }
+}
+
+impl Tree {
+    /// The statements of a block with all that they contain, in source order.
+    pub fn descendants(&self, block: &[StatementId]) -> Vec<&Statement> {
+        let mut pending: Vec<_> = block.iter().rev().copied().collect();
+        let mut found = Vec::new();
+        while let Some(id) = pending.pop() {
+            let statement = &self.statements[id];
+            let first_child = pending.len();
+            pending.extend(statement.kind.children());
+            pending[first_child..].reverse();
+            found.push(statement);
+        }
+        found
+    }
+
+    /// The variable that an assignment target such as `a[i][j]` writes.
+    pub fn written_path(&self, mut target: ExpressionId) -> Option<&Path> {
+        loop {
+            match &self.expressions[target].kind {
+                ExpressionKind::Select(map, _) => target = *map,
+                ExpressionKind::Path(path) => return Some(path),
+                _ => return None,
+            }
+        }
+    }
+}
