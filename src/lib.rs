@@ -1,5 +1,39 @@
-pub mod diagnostic;
-pub mod logic;
-pub mod sema;
-pub mod syntax;
+//! Tickproof's interface is its binary. This library serves that binary and the fuzz target, and promises nothing.
+//!
+//! Each module imports only from those listed before it.
+
+#![doc(hidden)]
+
 pub mod text;
+
+pub mod diagnostic;
+
+pub mod syntax;
+
+pub mod format;
+
+pub mod sema;
+
+pub mod logic;
+
+pub mod cfg;
+
+pub mod phase;
+
+pub mod db;
+
+pub mod exec;
+
+pub mod simulate;
+
+pub mod engine;
+
+pub mod verify;
+
+pub mod picture;
+
+pub mod ide;
+
+pub mod lsp;
+
+pub mod dap;

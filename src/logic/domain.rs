@@ -101,7 +101,9 @@ impl fmt::Display for Domain {
         match self {
             Domain::Whole(sort) => write!(f, "{sort}"),
             Domain::Range(low, high) => write!(f, "{low}..{high}"),
-            Domain::Set(values) => write!(f, "{{{}}}", values.iter().map(Value::to_string).collect::<Vec<_>>().join(", ")),
+            Domain::Set(values) => {
+                write!(f, "{{{}}}", values.iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
+            }
         }
     }
 }

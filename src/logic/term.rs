@@ -31,7 +31,11 @@ pub enum Kind {
     /// An uninterpreted function; with no arguments, a constant.
     Apply(Name, Vec<Term>),
     Operation(Operator, Vec<Term>),
-    Quantifier { universal: bool, bound: Vec<Variable>, body: Term },
+    Quantifier {
+        universal: bool,
+        bound: Vec<Variable>,
+        body: Term,
+    },
 }
 
 impl Kind {
@@ -135,7 +139,11 @@ impl Term {
 
     /// Replaces the outermost parts for which `replace` has an answer, and simplifies what is around them.
     pub fn rewrite(&self, replace: &mut impl FnMut(&Term) -> Option<Term>) -> Term {
-        fn walk(term: &Term, done: &mut FxHashMap<u128, Term>, replace: &mut impl FnMut(&Term) -> Option<Term>) -> Term {
+        fn walk(
+            term: &Term,
+            done: &mut FxHashMap<u128, Term>,
+            replace: &mut impl FnMut(&Term) -> Option<Term>,
+        ) -> Term {
             if let Some(known) = done.get(&term.0.fingerprint).cloned().or_else(|| replace(term)) {
                 return known;
             }
@@ -157,7 +165,9 @@ impl Term {
             _ if children == self.children() => self.clone(),
             Kind::Apply(name, _) => Term::apply(name.clone(), children, self.sort().clone()),
             Kind::Operation(operator, _) => Term::operation(operator.clone(), children),
-            Kind::Quantifier { universal, bound, .. } => Term::quantifier(*universal, bound.clone(), children.remove(0)),
+            Kind::Quantifier { universal, bound, .. } => {
+                Term::quantifier(*universal, bound.clone(), children.remove(0))
+            }
             Kind::Value(_) | Kind::Variable(_) => self.clone(),
         }
     }

@@ -117,7 +117,9 @@ impl<'a> Checker<'a> {
                     self.declare(Namespace::Members(id), &variable.name, SymbolKind::NodeVariable, value_type);
                 }
             }
-            ItemKind::Phase(phase) => drop(self.declare(Namespace::Phases, &phase.name, SymbolKind::Phase, Type::Error)),
+            ItemKind::Phase(phase) => {
+                drop(self.declare(Namespace::Phases, &phase.name, SymbolKind::Phase, Type::Error))
+            }
             _ => {}
         }
     }

@@ -203,7 +203,8 @@ impl Checker<'_> {
 
     pub(super) fn check_arguments(&mut self, callee: &Name, arguments: &[ExpressionId], wanted: Option<&[Type]>) {
         if let Some(wanted) = wanted.filter(|wanted| wanted.len() != arguments.len()) {
-            let message = format!("`{}` takes {}, not {}", callee.text, count(wanted.len(), "argument"), arguments.len());
+            let message =
+                format!("`{}` takes {}, not {}", callee.text, count(wanted.len(), "argument"), arguments.len());
             self.report(Diagnostic::new(Code::TypeMismatch, callee.span, message));
         }
         let wanted = wanted.filter(|wanted| wanted.len() == arguments.len());

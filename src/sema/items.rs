@@ -101,7 +101,9 @@ impl Checker<'_> {
             let declared = self.resolve_type(variable.declared);
             let mut values: Vec<_> = variable.initial.and_then(|initial| initial.expression).into_iter().collect();
             match &variable.domain {
-                Some((DomainSyntax::Range(low, high), _)) if [Type::Int, Type::Real, Type::Error].contains(&declared) => {
+                Some((DomainSyntax::Range(low, high), _))
+                    if [Type::Int, Type::Real, Type::Error].contains(&declared) =>
+                {
                     values.extend([*low, *high]);
                 }
                 Some((DomainSyntax::Range(..), span)) => {

@@ -67,7 +67,13 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn look_up(&mut self, namespace: Namespace, name: &Name, noun: &str, access: Access) -> Option<SymbolId> {
+    pub(super) fn look_up(
+        &mut self,
+        namespace: Namespace,
+        name: &Name,
+        noun: &str,
+        access: Access,
+    ) -> Option<SymbolId> {
         let found = self.model.find(namespace, &name.text);
         match found {
             Some(id) => self.note(name, id, access),
@@ -96,7 +102,8 @@ impl Checker<'_> {
         let member = self.model.symbols.iter().find(|(_, symbol)| noun == "name" && is_member(symbol));
         let qualified = member.map(|(id, _)| self.model.qualified_name(id));
         if let Some(meant) = qualified.as_deref().or_else(|| closest(&name.text, candidates.iter().map(|c| &**c))) {
-            error = error.help(format!("did you mean `{meant}`?")).fix(format!("Change to `{meant}`"), name.span, meant);
+            error =
+                error.help(format!("did you mean `{meant}`?")).fix(format!("Change to `{meant}`"), name.span, meant);
         }
         if noun == "phase" {
             let end = Span::at(self.tree.items[self.item].span.end);

@@ -161,7 +161,8 @@ impl Checker<'_> {
         let header_end = if procedure.body.is_some() { procedure.signature.end } else { item.span.end };
         let end = procedure.clauses.last().map_or(header_end, |clause| clause.span.end);
         let ending = if self.parse.text.contains("\r\n") { "\r\n" } else { "\n" };
-        let message = format!("this writes `{name}`, which is not in the `modifies` clause of `{}`", procedure.name.text);
+        let message =
+            format!("this writes `{name}`, which is not in the `modifies` clause of `{}`", procedure.name.text);
         let error = Diagnostic::new(Code::IllegalWrite, span, message).help(format!("add `modifies {name};`"));
         self.report(error.fix(format!("Add `modifies {name};`"), Span::at(end), format!("{ending}  modifies {name};")));
     }

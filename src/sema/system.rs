@@ -66,7 +66,8 @@ impl Checker<'_> {
             } else if !transition.chained && transition.guard.is_none() && phase.transitions.len() > 1 {
                 let mut error = error("a transition without a guard must be the only one of its phase");
                 if chain_open {
-                    error = error.help("put `else` before it").fix("Add `else`", Span::at(transition.span.start), "else ");
+                    error =
+                        error.help("put `else` before it").fix("Add `else`", Span::at(transition.span.start), "else ");
                 }
                 self.report(error);
             }
@@ -78,7 +79,8 @@ impl Checker<'_> {
         for occurrence in self.model.occurrences_in(node).to_vec() {
             if let Some(global) = touching.get(&occurrence.symbol) {
                 let (callee, global) = (&self.model.symbols[occurrence.symbol], &self.model.symbols[*global]);
-                let message = format!("an update cannot call `{}`, which uses the global `{}`", callee.name, global.name);
+                let message =
+                    format!("an update cannot call `{}`, which uses the global `{}`", callee.name, global.name);
                 let error = Diagnostic::new(Code::IllegalUse, occurrence.span, message);
                 self.report(error.help("pass the value as a parameter"));
             }

@@ -1,7 +1,7 @@
 //! Turns the parser's complaints into messages that name the cause.
 
-use super::lexer::{Lexeme, Token, keyword};
 use super::Dialect;
+use super::lexer::{Lexeme, Token, keyword};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::text::{Span, excerpt};
 
@@ -21,7 +21,11 @@ pub fn explain(error: &ParseError, lexemes: &[Lexeme], text: &str, dialect: Dial
     let wanted = describe(expected);
     let expects = |terminal: &str| expected.iter().any(|name| name.trim_matches('"') == terminal);
     let missing_semicolon = || {
-        Diagnostic::new(Code::SyntaxError, previous, "expected `;` after this").fix("Add `;`", Span::at(previous.end), ";")
+        Diagnostic::new(Code::SyntaxError, previous, "expected `;` after this").fix(
+            "Add `;`",
+            Span::at(previous.end),
+            ";",
+        )
     };
     let Some(found) = lexemes.get(index) else {
         if expects(";") && !expects("}") {
@@ -41,8 +45,7 @@ pub fn explain(error: &ParseError, lexemes: &[Lexeme], text: &str, dialect: Dial
         return missing_semicolon();
     }
     let error = Diagnostic::new(Code::SyntaxError, found.span, format!("expected {wanted}, found `{}`", excerpt(word)));
-    let is_phase_word =
-        |word| keyword(word, Dialect::Phase).is_some() && keyword(word, Dialect::Boostan).is_none();
+    let is_phase_word = |word| keyword(word, Dialect::Phase).is_some() && keyword(word, Dialect::Boostan).is_none();
     let statement_start = if index > 0 && lexemes[index - 1].token == Token::Name { previous } else { found.span };
     if found.token == Token::Equals && expects(":=") {
         error.help("assignment is written `:=`").fix("Change to `:=`", found.span, ":=")
@@ -64,7 +67,8 @@ pub fn explain(error: &ParseError, lexemes: &[Lexeme], text: &str, dialect: Dial
 fn misspelt_keyword(before: Span, found: Span, expected: &[String], text: &str) -> Option<(Span, String)> {
     let close = |span: Span, word: &str| word.len() > 2 && strsim::osa_distance(&text[span.range()], word) == 1;
     let statements = ["assert", "assume", "havoc", "call", "while", "goto", "return", "break"];
-    let in_place = expected.iter().map(|name| name.trim_matches('"')).filter(|word| keyword(word, Dialect::Phase).is_some());
+    let in_place =
+        expected.iter().map(|name| name.trim_matches('"')).filter(|word| keyword(word, Dialect::Phase).is_some());
     let mut options = in_place.map(|word| (found, word)).chain(statements.map(|word| (before, word)));
     options.find(|(span, word)| close(*span, word)).map(|(span, word)| (span, word.to_owned()))
 }
@@ -117,7 +121,9 @@ fn unsupported_feature(lexemes: &[Lexeme], index: usize, text: &str) -> Option<&
     Some(match () {
         _ if near(&["lambda", "λ"]) => "lambda expressions",
         _ if near(&["datatype", "is"]) || here == ">" && before == "-" => "datatypes",
-        _ if near(&["yield", "async", "par", "action", "atomic", "refines", "preserves", "linear"]) => "Civl constructs",
+        _ if near(&["yield", "async", "par", "action", "atomic", "refines", "preserves", "linear"]) => {
+            "Civl constructs"
+        }
         _ if near(&["extends", "complete"]) || before == "<" && here == ":" => "partial orders",
         _ if near(&["uses", "revealed", "hide", "reveal"]) => "axiom pruning clauses",
         _ if before == "call" && here == "forall" => "`call forall` statements",

@@ -6,7 +6,11 @@ mod lexer;
 mod split;
 pub mod tree;
 
-lalrpop_util::lalrpop_mod!(#[allow(clippy::all, unused)] grammar, "/tickproof.rs");
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all, unused)]
+    grammar,
+    "/tickproof.rs"
+);
 
 use std::path::Path;
 use std::sync::Arc;

@@ -17,10 +17,14 @@ pub fn declarations<'a>(lexemes: &'a [Lexeme], text: &str) -> Vec<&'a [Lexeme]> 
             Some(Token::Becomes | Token::Colon | Token::Dot | Token::Comma)
         );
         let starts_here = match lexeme.token {
-            Token::Type | Token::Const | Token::Axiom | Token::Function | Token::Procedure | Token::Implementation => true,
+            Token::Type | Token::Const | Token::Axiom | Token::Function | Token::Procedure | Token::Implementation => {
+                true
+            }
             Token::Option | Token::Enum | Token::Node | Token::Initial => true,
             Token::Once | Token::Phase => !matches!(previous.token, Token::Initial | Token::Once),
-            Token::Var | Token::Invariant => depth == 0 && !continues_a_header(&lexemes[starts[starts.len() - 1]..index]),
+            Token::Var | Token::Invariant => {
+                depth == 0 && !continues_a_header(&lexemes[starts[starts.len() - 1]..index])
+            }
             // A misspelt keyword must not cost the declaration before it.
             Token::Name | Token::Error => depth == 0 && after_an_end && !ends_an_attribute(&lexemes[..index]),
             _ => false,

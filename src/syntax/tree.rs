@@ -49,14 +49,25 @@ pub struct Item {
 pub enum ItemKind {
     /// Each name, with the type it stands for if it is a synonym.
     Types(Vec<(Name, Option<TypeId>)>),
-    Constants { unique: bool, names: Vec<Name>, declared: TypeId, value: Option<ExpressionId> },
+    Constants {
+        unique: bool,
+        names: Vec<Name>,
+        declared: TypeId,
+        value: Option<ExpressionId>,
+    },
     Axiom(ExpressionId),
     Function(Function),
     Globals(Vec<Binding>),
     Procedure(Procedure),
     Implementation(Procedure),
-    Option { name: Name, value: ExpressionId },
-    Enum { name: Name, members: Vec<Name> },
+    Option {
+        name: Name,
+        value: ExpressionId,
+    },
+    Enum {
+        name: Name,
+        members: Vec<Name>,
+    },
     Node(Node),
     Phase(Phase),
     Invariant(ExpressionId),
@@ -193,14 +204,30 @@ pub struct Statement {
 #[derive(Debug, PartialEq)]
 pub enum StatementKind {
     Error,
-    Assign { targets: Vec<ExpressionId>, values: Vec<ExpressionId> },
+    Assign {
+        targets: Vec<ExpressionId>,
+        values: Vec<ExpressionId>,
+    },
     Havoc(Vec<ExpressionId>),
     Assume(ExpressionId),
     Assert(ExpressionId),
-    Call { targets: Vec<ExpressionId>, callee: Name, arguments: Vec<ExpressionId> },
-    If { guard: Choice, then: Vec<StatementId>, otherwise: Vec<StatementId> },
+    Call {
+        targets: Vec<ExpressionId>,
+        callee: Name,
+        arguments: Vec<ExpressionId>,
+    },
+    If {
+        guard: Choice,
+        then: Vec<StatementId>,
+        otherwise: Vec<StatementId>,
+    },
     /// `header` runs from the keyword to the bracket after the guard.
-    While { header: Span, guard: Choice, clauses: Vec<Clause>, body: Vec<StatementId> },
+    While {
+        header: Span,
+        guard: Choice,
+        clauses: Vec<Clause>,
+        body: Vec<StatementId>,
+    },
     Break(Option<Name>),
     Return,
     Label(Name),
@@ -232,7 +259,12 @@ pub enum ExpressionKind {
     /// `value[high:low]`
     Extract(ExpressionId, ExpressionId, ExpressionId),
     Conditional(ExpressionId, ExpressionId, ExpressionId),
-    Quantifier { universal: bool, bound: Vec<Binding>, triggers: Vec<ExpressionId>, body: ExpressionId },
+    Quantifier {
+        universal: bool,
+        bound: Vec<Binding>,
+        triggers: Vec<ExpressionId>,
+        body: ExpressionId,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

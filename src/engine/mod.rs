@@ -1,0 +1,7 @@
+//! Decides problems.
+
+mod budget;
+mod outcome;
+
+pub use budget::{Budget, Stop};
+pub use outcome::*;

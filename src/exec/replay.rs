@@ -1,0 +1,36 @@
+//! Follows a claimed execution edge by edge.
+
+use super::{Facts, Machine, Oracle, Silent, World};
+use crate::cfg::{Program, Step};
+use crate::logic::Term;
+
+/// An execution: its edges, and the values of whatever the program leaves open.
+#[derive(Clone, Debug, Default)]
+pub struct Witness {
+    pub path: Vec<Step>,
+    pub facts: Facts,
+}
+
+/// Runs a path from the initial location. The execution is real if the returned world's facts and obligations
+/// are consistent with the axioms, which needs no solver when there are neither axioms nor obligations.
+pub fn replay(program: &Program, path: &[Step], facts: Facts, oracle: &mut impl Oracle) -> Result<World, String> {
+    let machine = Machine::new(program);
+    let (mut state, mut world) = (machine.start(), World { facts, obligations: Vec::new() });
+    if !machine.assume(&state, &program.procedures[0].entry_condition, &mut world, oracle) {
+        return Err("the initial state breaks a `where` clause".into());
+    }
+    for (number, step) in path.iter().enumerate() {
+        if !machine.outgoing(&state).any(|possible| possible == *step) {
+            return Err(format!("step {} does not continue the path", number + 1));
+        }
+        if !machine.take(&mut state, *step, &mut world, oracle) {
+            return Err(format!("the condition of step {} does not hold", number + 1));
+        }
+    }
+    Ok(world)
+}
+
+/// What the inputs must satisfy for an execution to follow a path.
+pub fn path_condition(program: &Program, path: &[Step]) -> Result<Vec<Term>, String> {
+    Ok(replay(program, path, Facts::default(), &mut Silent)?.obligations)
+}

@@ -1,0 +1,176 @@
+//! Takes edges with seeded random inputs, steered so that conditions on them tend to hold.
+
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::world::is_unknown;
+use super::{Machine, Oracle, Silent, State, World};
+use crate::cfg::{Program, Step};
+use crate::logic::{Domain, Integer, Linear, Operator, Rational, Sort, Term, Value};
+
+const ATTEMPTS: usize = 12;
+
+pub struct Dice {
+    pub random: ChaCha8Rng,
+    /// Most numbers lie within this distance of zero.
+    pub scale: i64,
+    /// The program's literals: bugs sit at and beside them.
+    literals: Vec<Rational>,
+}
+
+impl Dice {
+    fn magnitude(&mut self) -> i64 {
+        if self.random.random_ratio(1, 4) { 0 } else { self.random.random_range(0..=self.scale) }
+    }
+
+    fn within(&mut self, domain: &Domain) -> Option<Value> {
+        let (low, high) = match domain {
+            Domain::Set(values) => return values.choose(&mut self.random).cloned(),
+            Domain::Whole(_) => return None,
+            Domain::Range(low, high) => (low.as_rational()?, high.as_rational()?),
+        };
+        let position = match domain.size() {
+            Some(size) if size > 1000.into() && self.random.random_ratio(1, 2) => {
+                Integer::from(self.magnitude()) % size
+            }
+            Some(size) => Integer::from(self.random.random::<u128>()) % size,
+            None => {
+                let share = Rational::from_parts(self.random.random_range(0..=100).into(), 100_u8.into());
+                return Some(Value::Real(&low + (high - &low) * share));
+            }
+        };
+        domain.value_at(position)
+    }
+}
+
+impl Oracle for Dice {
+    fn answer(&mut self, unknown: &Term) -> Option<Value> {
+        let sort = unknown.sort();
+        if matches!(sort, Sort::Bool | Sort::Enum(_)) {
+            return sort.value_from(self.random.random::<u32>().into());
+        }
+        let near_literal = self.literals.choose(&mut self.random).filter(|_| self.random.random_ratio(1, 6));
+        let number = match near_literal {
+            Some(literal) => literal + Rational::from(self.random.random_range(-1..=1)),
+            None if self.random.random_ratio(1, 5) => (-self.magnitude()).into(),
+            None => self.magnitude().into(),
+        };
+        match sort {
+            Sort::Real => Some(Value::Real(number / Rational::from(1 << self.random.random_range(0..2)))),
+            _ => sort.value_from(number.floor()),
+        }
+    }
+}
+
+pub struct Walker<'a> {
+    pub machine: Machine<'a>,
+    pub world: World,
+    pub dice: Dice,
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(program: &'a Program, seed: u64) -> Walker<'a> {
+        let mut literals = Vec::new();
+        for term in program.procedures.iter().flat_map(|graph| &graph.edges).flat_map(|edge| edge.action.terms()) {
+            term.visit(&mut |part| {
+                literals.extend(
+                    part.as_value().and_then(|value| value.as_rational().or(value.as_integer().map(Into::into))),
+                )
+            });
+        }
+        literals.sort();
+        literals.dedup();
+        let dice = Dice { random: ChaCha8Rng::seed_from_u64(seed), scale: 10, literals };
+        Walker { machine: Machine::new(program), world: World::default(), dice }
+    }
+
+    /// Begins a run with the facts so far. None if no values were found for the axioms and the entry condition.
+    /// Quantified axioms are not consulted.
+    pub fn start(&mut self) -> Option<State> {
+        let (state, program) = (self.machine.start(), self.machine.program);
+        let plain = program.axioms.iter().filter(|axiom| !axiom.has_quantifier()).cloned();
+        self.satisfy(&state, &Term::all(plain.chain([program.procedures[0].entry_condition.clone()]))).then_some(state)
+    }
+
+    /// Takes an edge if values for the open inputs in its condition can be found.
+    pub fn steer(&mut self, state: &mut State, step: Step) -> bool {
+        let enabled = self.machine.begin(state, step).is_none_or(|condition| self.satisfy(state, condition));
+        if enabled {
+            self.machine.complete(state, step, &mut self.world, &mut self.dice);
+        }
+        enabled
+    }
+
+    /// The value of a term, with random values for the inputs that are still open.
+    pub fn evaluate(&mut self, state: &State, term: &Term) -> super::Datum {
+        self.machine.evaluate(state, term, &mut self.world, &mut self.dice)
+    }
+
+    fn satisfy(&mut self, state: &State, condition: &Term) -> bool {
+        let open = self.machine.evaluate(state, condition, &mut self.world, &mut Silent);
+        if let Some(truth) = open.truth() {
+            return truth;
+        }
+        let (open, mark) = (open.term(), self.world.mark());
+        (0..ATTEMPTS).any(|_| {
+            self.world.roll_back(mark);
+            self.nudge(&open, &open, true);
+            self.machine.assume(state, condition, &mut self.world, &mut self.dice)
+        }) || {
+            self.world.roll_back(mark);
+            false
+        }
+    }
+
+    fn is_free(&self, term: &Term) -> bool {
+        term.sort().as_map().is_none() && is_unknown(term) && !self.world.facts.contains_key(term)
+    }
+
+    fn value_of(&mut self, term: &Term) -> Option<Value> {
+        self.world.evaluate(term, &|_| None, &mut self.dice).term().as_value().cloned()
+    }
+
+    /// Fixes open inputs so that `part` is likely to come out as `wanted`.
+    fn nudge(&mut self, whole: &Term, part: &Term, wanted: bool) -> Option<()> {
+        if self.is_free(part) {
+            self.world.facts.insert(part.clone(), Value::Bool(wanted));
+        }
+        match part.as_operation()? {
+            (Operator::Not, [inner]) => self.nudge(whole, inner, !wanted),
+            (Operator::Implies, [premise, conclusion]) => self.nudge(whole, &premise.negated().or(conclusion), wanted),
+            (operator @ (Operator::And | Operator::Or), parts) => {
+                let one = std::slice::from_ref(parts.choose(&mut self.dice.random)?);
+                let needed = if (*operator == Operator::And) == wanted { parts } else { one };
+                needed.iter().for_each(|part| _ = self.nudge(whole, part, wanted));
+                None
+            }
+            (Operator::Less | Operator::LessEqual, _) if !wanted => self.nudge(whole, &part.negated(), true),
+            (operator @ (Operator::Equal | Operator::Less | Operator::LessEqual), [left, right]) if wanted => {
+                if !left.sort().is_number() {
+                    let (free, other) = if self.is_free(left) { (left, right) } else { (right, left) };
+                    let value = self.value_of(other).filter(|_| self.is_free(free))?;
+                    self.world.facts.insert(free.clone(), value);
+                    return None;
+                }
+                let mut sum = Linear::difference(left, right);
+                let free: Vec<_> = sum.factors.keys().filter(|term| self.is_free(term)).cloned().collect();
+                let free = free.choose(&mut self.dice.random)?;
+                let factor = sum.factors.shift_remove(free)?;
+                let bounded = (*operator != Operator::Equal).then(|| self.dice.within(&Domain::implied(free, whole)));
+                let value = bounded.flatten().or_else(|| {
+                    let slack = match operator {
+                        Operator::Equal => 0,
+                        _ => self.dice.magnitude() + i64::from(*operator == Operator::Less),
+                    };
+                    let number =
+                        -(self.value_of(&sum.term(&Sort::Real))?.as_rational()? + Rational::from(slack)) / factor;
+                    Some(if *free.sort() == Sort::Real { Value::Real(number) } else { Value::Int(number.floor()) })
+                })?;
+                self.world.facts.entry(free.clone()).or_insert(value);
+                None
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! Evaluates terms. Whatever the program leaves open (an input, a cell of an arbitrary map, the value of an
+//! uninterpreted function or of a division by zero) is asked of an oracle when first needed, and stays a fact.
+
+use imbl::OrdMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use crate::logic::{Kind, Operator, Term, Value};
+
+pub type Facts = IndexMap<Term, Value, FxBuildHasher>;
+
+pub trait Oracle {
+    fn answer(&mut self, unknown: &Term) -> Option<Value>;
+}
+
+/// Answers nothing, so unknowns stay symbolic.
+pub struct Silent;
+
+impl Oracle for Silent {
+    fn answer(&mut self, _: &Term) -> Option<Value> {
+        None
+    }
+}
+
+impl<F: FnMut(&Term) -> Option<Value>> Oracle for F {
+    fn answer(&mut self, unknown: &Term) -> Option<Value> {
+        self(unknown)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Datum {
+    Scalar(Value),
+    /// A term over the inputs.
+    Open(Term),
+    /// An open map with some cells overwritten.
+    Table(Term, OrdMap<Value, Datum>),
+}
+
+impl Datum {
+    pub fn term(&self) -> Term {
+        match self {
+            Datum::Scalar(value) => value.clone().into(),
+            Datum::Open(term) => term.clone(),
+            Datum::Table(base, cells) => {
+                cells.iter().fold(base.clone(), |map, (index, cell)| map.store(&[index.clone().into()], cell.term()))
+            }
+        }
+    }
+
+    pub fn truth(&self) -> Option<bool> {
+        if let Datum::Scalar(Value::Bool(truth)) = self { Some(*truth) } else { None }
+    }
+}
+
+/// Whether a term can take any value, whatever all other such terms are.
+pub(super) fn is_unknown(term: &Term) -> bool {
+    let known = |parts: &[Term]| parts.iter().all(|part| part.as_value().is_some());
+    match term.kind() {
+        Kind::Variable(_) => true,
+        Kind::Apply(_, arguments) => known(arguments),
+        Kind::Operation(Operator::Select, operands) => known(&operands[1..]) && is_unknown(&operands[0]),
+        Kind::Operation(operator, operands) if operator.is_division() => {
+            known(operands) && operands[1] == Term::number(0, term.sort())
+        }
+        _ => false,
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct World {
+    pub facts: Facts,
+    /// Conditions that were assumed but that only a solver can evaluate, such as quantifiers.
+    pub obligations: Vec<Term>,
+}
+
+impl World {
+    pub fn mark(&self) -> (usize, usize) {
+        (self.facts.len(), self.obligations.len())
+    }
+
+    pub fn roll_back(&mut self, (facts, obligations): (usize, usize)) {
+        self.facts.truncate(facts);
+        self.obligations.truncate(obligations);
+    }
+
+    /// The value of a term over the inputs, if it is known or the oracle gives it.
+    pub fn settle(&mut self, term: Term, oracle: &mut impl Oracle) -> Datum {
+        if let Some(value) = term.as_value().or_else(|| self.facts.get(&term)) {
+            return Datum::Scalar(value.clone());
+        }
+        let askable = term.sort().as_map().is_none() && is_unknown(&term);
+        match askable.then(|| oracle.answer(&term)).flatten().filter(|value| value.sort() == *term.sort()) {
+            Some(value) => Datum::Scalar(self.facts.entry(term).or_insert(value).clone()),
+            None => Datum::Open(term),
+        }
+    }
+
+    pub fn evaluate<'a>(
+        &mut self,
+        term: &Term,
+        read: &impl Fn(&Term) -> Option<&'a Datum>,
+        oracle: &mut impl Oracle,
+    ) -> Datum {
+        let (operator, operands) = match term.kind() {
+            Kind::Value(value) => return Datum::Scalar(value.clone()),
+            Kind::Variable(_) => {
+                return match read(term) {
+                    Some(Datum::Open(open)) => self.settle(open.clone(), oracle),
+                    Some(datum) => datum.clone(),
+                    None => self.settle(term.clone(), oracle),
+                };
+            }
+            Kind::Quantifier { .. } => {
+                let closed = term.rewrite(&mut |part| read(part).map(Datum::term));
+                return self.settle(closed, oracle);
+            }
+            Kind::Apply(_, arguments) => {
+                let arguments = arguments.iter().map(|argument| self.evaluate(argument, read, oracle).term()).collect();
+                return self.settle(term.with_children(arguments), oracle);
+            }
+            Kind::Operation(operator, operands) => (operator, operands),
+        };
+        let first = self.evaluate(&operands[0], read, oracle);
+        match (operator, first.truth()) {
+            (Operator::Conditional, Some(truth)) => {
+                return self.evaluate(&operands[if truth { 1 } else { 2 }], read, oracle);
+            }
+            (Operator::Implies, Some(false)) => return Datum::Scalar(Value::Bool(true)),
+            (Operator::And | Operator::Or, _) => {
+                let (decisive, mut open) = (*operator == Operator::Or, Vec::new());
+                let rest = operands[1..].iter().map(|operand| self.evaluate(operand, read, oracle));
+                for datum in std::iter::once(first).chain(rest) {
+                    match datum.truth() {
+                        Some(truth) if truth == decisive => return datum,
+                        Some(_) => {}
+                        None => open.push(datum.term()),
+                    }
+                }
+                return match open.is_empty() {
+                    true => Datum::Scalar(Value::Bool(!decisive)),
+                    false => Datum::Open(Term::operation(operator.clone(), open)),
+                };
+            }
+            _ => {}
+        }
+        let mut data = vec![first];
+        data.extend(operands[1..].iter().map(|operand| self.evaluate(operand, read, oracle)));
+        self.operate(operator, data, oracle)
+    }
+
+    fn operate(&mut self, operator: &Operator, data: Vec<Datum>, oracle: &mut impl Oracle) -> Datum {
+        use Datum::{Open, Scalar, Table};
+        let computed = match (operator, &data[..]) {
+            (Operator::Select, [Table(base, cells), Scalar(index)]) => match cells.get(index) {
+                Some(Open(open)) => Some(self.settle(open.clone(), oracle)),
+                Some(cell) => Some(cell.clone()),
+                None => Some(self.settle(base.select(&index.clone().into()), oracle)),
+            },
+            (Operator::Store, [Table(base, cells), Scalar(index), cell]) => {
+                Some(Table(base.clone(), cells.update(index.clone(), cell.clone())))
+            }
+            (Operator::Store, [Open(base), Scalar(index), cell]) => {
+                Some(Table(base.clone(), OrdMap::unit(index.clone(), cell.clone())))
+            }
+            (_, [Scalar(only)]) => operator.evaluate(std::slice::from_ref(only)).map(Scalar),
+            (_, [Scalar(left), Scalar(right)]) if !left.is_huge() && !right.is_huge() => {
+                operator.evaluate(&[left.clone(), right.clone()]).map(Scalar)
+            }
+            _ => None,
+        };
+        computed.unwrap_or_else(|| {
+            self.settle(Term::operation(operator.clone(), data.iter().map(Datum::term).collect()), oracle)
+        })
+    }
+
+    /// The known cells of a map, as far as this run wrote or read them.
+    pub fn cells(&self, datum: &Datum) -> OrdMap<Value, Datum> {
+        let (base, mut cells) = match datum {
+            Datum::Table(base, cells) => (base, cells.clone()),
+            Datum::Open(base) => (base, OrdMap::new()),
+            Datum::Scalar(_) => return OrdMap::new(),
+        };
+        for mut cell in self.facts.keys() {
+            while let Some((Operator::Select, [map, index])) = cell.as_operation() {
+                if let (true, Some(index)) = (map == base, index.as_value()) {
+                    cells.entry(index.clone()).or_insert_with(|| Datum::Open(cell.clone()));
+                }
+                cell = map;
+            }
+        }
+        cells
+    }
+
+    /// Source text for a value; None if nothing in the run depended on it.
+    pub fn describe(&self, datum: &Datum) -> Option<String> {
+        const MOST_CELLS: usize = 8;
+        match datum {
+            Datum::Scalar(value) => Some(value.to_string()),
+            Datum::Open(term) if term.sort().as_map().is_none() => self.facts.get(term).map(Value::to_string),
+            _ => {
+                let cells = self.cells(datum);
+                let shown = cells.iter().filter_map(|(index, cell)| Some(format!("{index}: {}", self.describe(cell)?)));
+                let shown: Vec<_> = shown.take(MOST_CELLS).collect();
+                (!shown.is_empty()).then(|| format!("[{}, …]", shown.join(", ")))
+            }
+        }
+    }
+}

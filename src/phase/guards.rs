@@ -1,0 +1,92 @@
+//! C3 and the `once` rule, each stated as a small program whose error locations are the faults.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::{Phase, System};
+use crate::cfg::{Action, Check, CheckKind, Edge, INITIAL, Procedure, Program, Role, Site};
+use crate::logic::{Sort, Term, Variable};
+
+fn probe(owner: &str) -> Check {
+    Check { site: Site { owner: owner.into(), index: 0 }, kind: CheckKind::Probe }
+}
+
+pub fn overlap_check() -> Check {
+    probe("overlap")
+}
+
+pub fn gap_check() -> Check {
+    probe("gap")
+}
+
+/// A tick that skips the `once` phase, and one that enters it again.
+pub fn once_checks() -> [Check; 2] {
+    [probe("skipped"), probe("repeated")]
+}
+
+impl System {
+    pub(super) fn havoc(&self, variables: impl IntoIterator<Item = usize>) -> Action {
+        let states: Vec<_> = variables.into_iter().map(|position| &self.variables[position]).collect();
+        let condition = Term::all(states.iter().map(|state| state.domain.holds(&state.variable.term())));
+        Action::Havoc(states.iter().map(|state| state.variable.clone()).collect(), condition)
+    }
+
+    /// None when the phase's form alone shows that exactly one transition is always enabled.
+    pub fn guard_program(&self, phase: &Phase) -> Option<Program> {
+        if phase.chains().count() == 1 && phase.transitions.last().is_some_and(|last| !last.guarded) {
+            return None;
+        }
+        let (mut enabled, mut overlaps) = (Term::from(false), Vec::new());
+        for chain in phase.chains() {
+            let fires = Term::some(chain.iter().map(|transition| transition.guard.clone()));
+            overlaps.push(enabled.and(&fires));
+            enabled = enabled.or(&fires);
+        }
+        let named: IndexSet<usize> =
+            phase.transitions.iter().flat_map(|each| &each.named).map(|(variable, _)| *variable).collect();
+        let mut procedure = Procedure::new("guards".into());
+        let state = procedure.append(INITIAL, self.havoc(named));
+        procedure.add_failure(state, Term::some(overlaps), &overlap_check());
+        procedure.add_failure(state, enabled.negated(), &gap_check());
+        let axioms = self.axioms_for(phase.transitions.iter().map(|transition| &transition.guard));
+        Some(Program { procedures: vec![Arc::new(procedure)], axioms })
+    }
+
+    /// One tick in which nodes write anything. None when the phase graph alone shows that the rule holds.
+    pub fn once_program(&self) -> Option<Program> {
+        let once = self.phases.iter().position(|phase| phase.once)?;
+        let targets: Vec<usize> =
+            self.phases.iter().flat_map(|phase| &phase.transitions).filter_map(|each| each.target).collect();
+        let before = self.shape().forward((self.initial != once).then_some(self.initial), |edge| targets[edge] != once);
+        let ends = |phase: &Phase| phase.transitions.iter().any(|transition| transition.target.is_none());
+        let may_skip = self.phases.iter().zip(before).any(|(phase, before)| before && ends(phase));
+        if !may_skip && !self.components.iter().any(|component| component.phases.contains(&once)) {
+            return None;
+        }
+        let [skipped, repeated] = once_checks();
+        let done = Variable::new("once::done", Sort::Bool);
+        let mut procedure = Procedure::new("once".into());
+        let entries: Vec<_> = self.phases.iter().map(|_| procedure.add_location()).collect();
+        let start = procedure.append(INITIAL, self.havoc(0..self.variables.len()));
+        procedure.edges.push(Edge::hidden(start, entries[self.initial], Action::assign(&done, false.into())));
+        for (phase, entry) in self.phases.iter().zip(&entries) {
+            let (mut at, action) = (procedure.add_location(), self.havoc(self.writes(phase)));
+            let (role, site) = (Role::Phase(phase.name.clone()), Some(phase.site()));
+            procedure.edges.push(Edge { from: *entry, to: at, action, role, site });
+            if phase.once {
+                procedure.add_failure(at, done.term(), &repeated);
+                at = procedure.append(at, Action::assign(&done, true.into()));
+            }
+            for (transition, chain) in phase.chains().flat_map(|chain| chain.iter().map(move |each| (each, chain))) {
+                let guard = transition.possible(chain);
+                match transition.target {
+                    Some(target) => procedure.edges.push(Edge::hidden(at, entries[target], Action::Assume(guard))),
+                    None => procedure.add_failure(at, guard.and(&done.term().negated()), &skipped),
+                }
+            }
+        }
+        let axioms = self.axioms_for(procedure.edges.iter().flat_map(|edge| edge.action.terms()));
+        Some(Program { procedures: vec![Arc::new(procedure)], axioms })
+    }
+}

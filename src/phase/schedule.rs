@@ -1,0 +1,75 @@
+//! The order in which a phase runs its nodes (C1), and the parts of a system that never run.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use super::{Phase, System};
+use crate::diagnostic::{Code, Diagnostic};
+
+pub(super) fn order_nodes(system: &mut System) {
+    for position in 0..system.phases.len() {
+        match schedule(system, &system.phases[position]) {
+            Ok(order) => system.phases[position].schedule = order,
+            Err(cycle) => system.diagnostics.push(*cycle),
+        }
+    }
+}
+
+fn schedule(system: &System, phase: &Phase) -> Result<Vec<usize>, Box<Diagnostic>> {
+    let listed = &phase.schedule;
+    if listed.len() < 2 {
+        return Ok(listed.clone());
+    }
+    let slots: FxHashMap<usize, usize> = listed.iter().enumerate().map(|(slot, node)| (*node, slot)).collect();
+    let needs = |slot: usize| {
+        let writer = |read: &(usize, _)| Some((*slots.get(&system.variables[read.0].node?)?, *read));
+        system.nodes[listed[slot]].reads.iter().filter_map(writer).filter(move |(other, _)| *other != slot)
+    };
+    let (mut waiting, mut readers) = (vec![0; listed.len()], vec![Vec::new(); listed.len()]);
+    for (slot, count) in waiting.iter_mut().enumerate() {
+        *count = needs(slot).map(|(writer, _)| readers[writer].push(slot)).count();
+    }
+    let mut ready: BTreeSet<usize> = (0..listed.len()).filter(|slot| waiting[*slot] == 0).collect();
+    let mut order = Vec::new();
+    while let Some(slot) = ready.pop_first() {
+        order.push(listed[slot]);
+        for reader in &readers[slot] {
+            waiting[*reader] -= 1;
+            ready.extend((waiting[*reader] == 0).then_some(*reader));
+        }
+    }
+    let Some(mut slot) = waiting.iter().position(|count| *count > 0) else { return Ok(order) };
+    let mut walk = indexmap::IndexMap::new();
+    while let Some((writer, read)) = needs(slot).find(|(writer, _)| waiting[*writer] > 0 && !walk.contains_key(&slot)) {
+        walk.insert(slot, read);
+        slot = writer;
+    }
+    let cycle = walk.split_off(walk.get_index_of(&slot).unwrap_or(0));
+    let name = |slot: &usize| &*system.nodes[listed[*slot]].name;
+    let names: Vec<_> = cycle.keys().chain([&slot]).map(name).collect();
+    let message = format!("the nodes of `{}` depend on each other: {}", phase.name, names.join(" → "));
+    let mut error = Diagnostic::new(Code::C1Cycle, phase.span, message).label("no node of the cycle can run first");
+    for (reader, (variable, span)) in &cycle {
+        error = error.related(*span, format!("`{}` reads `{}`", name(reader), system.variables[*variable].variable));
+    }
+    Err(Box::new(error.help("run one of these nodes in a phase of its own")))
+}
+
+pub(super) fn unused_parts(system: &System) -> Vec<Diagnostic> {
+    let reached = system.shape().forward([system.initial], |_| true);
+    let mut diagnostics = Vec::new();
+    for (phase, _) in system.phases.iter().zip(reached).filter(|(_, reached)| !reached) {
+        let message = format!("no path leads from `{}` to `{}`", system.phases[system.initial].name, phase.name);
+        let error = Diagnostic::new(Code::UnreachablePhase, phase.span, message);
+        diagnostics.push(error.help(format!("add a `goto {};` to a reachable phase, or remove this one", phase.name)));
+    }
+    let mut runs = vec![false; system.nodes.len()];
+    system.phases.iter().flat_map(|phase| &phase.schedule).for_each(|node| runs[*node] = true);
+    for (node, _) in system.nodes.iter().zip(runs).filter(|(_, runs)| !runs) {
+        let warning = Diagnostic::new(Code::NodeNeverRun, node.span, format!("no phase runs `{}`", node.name));
+        diagnostics
+            .push(warning.note("its variables keep their initial values").help("list it after `run` in a phase"));
+    }
+    diagnostics
+}

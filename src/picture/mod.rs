@@ -1,0 +1,1 @@
+//! Pictures of phase graphs and control-flow graphs.

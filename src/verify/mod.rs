@@ -1,0 +1,5 @@
+//! Runs the engines on a plan and maps their answers back to the source.
+
+mod report;
+
+pub use report::*;
