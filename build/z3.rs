@@ -16,7 +16,8 @@ pub fn locate() -> Result<PathBuf, String> {
             format!("TICKPROOF_Z3 names {chosen:?}, which is not a file. Point it at a Z3 shared library, or unset it")
         });
     }
-    let data = dirs::data_local_dir().ok_or(format!("there is no data folder to keep Z3 in. Set HOME, {ALTERNATIVE}"))?;
+    let data =
+        dirs::data_local_dir().ok_or(format!("there is no data folder to keep Z3 in. Set HOME, {ALTERNATIVE}"))?;
     let folder = data.join("tickproof").join(format!("z3-{VERSION}"));
     let library = folder.join("z3/lib").join(format!("libz3{}", consts::DLL_SUFFIX));
     if !library.is_file() {

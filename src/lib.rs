@@ -37,3 +37,5 @@ pub mod ide;
 pub mod lsp;
 
 pub mod dap;
+
+pub mod cli;

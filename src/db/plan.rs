@@ -33,6 +33,11 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// For a file that could not be read.
+    pub fn refused(error: Diagnostic) -> Plan {
+        Plan { diagnostics: vec![error], ..Plan::default() }
+    }
+
     pub fn is_invalid(&self) -> bool {
         self.diagnostics.iter().any(|diagnostic| diagnostic.code.makes_invalid())
     }

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 #[derive(Clone, Debug)]
 pub struct Budget {
     deadline: Instant,
+    whole: Duration,
     /// Those of all enclosing budgets, then its own.
     flags: Vec<Arc<AtomicBool>>,
 }
@@ -15,13 +16,18 @@ pub struct Budget {
 impl Budget {
     pub fn new(time: Duration) -> Budget {
         const A_YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
-        Budget { deadline: Instant::now() + time.min(A_YEAR), flags: vec![Arc::default()] }
+        Budget { deadline: Instant::now() + time.min(A_YEAR), whole: time, flags: vec![Arc::default()] }
     }
 
     /// A part of this budget. Cancelling the part leaves the whole alone.
     pub fn slice(&self, time: Duration) -> Budget {
         let flags = self.flags.iter().cloned().chain([Arc::default()]).collect();
-        Budget { deadline: Instant::now() + time.min(self.remaining()), flags }
+        Budget { deadline: Instant::now() + time.min(self.remaining()), whole: self.whole.min(time), flags }
+    }
+
+    /// The time that it started with, at most.
+    pub fn whole(&self) -> Duration {
+        self.whole
     }
 
     pub fn cancel(&self) {

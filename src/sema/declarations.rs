@@ -118,7 +118,7 @@ impl<'a> Checker<'a> {
                 }
             }
             ItemKind::Phase(phase) => {
-                drop(self.declare(Namespace::Phases, &phase.name, SymbolKind::Phase, Type::Error))
+                self.declare(Namespace::Phases, &phase.name, SymbolKind::Phase, Type::Error);
             }
             _ => {}
         }

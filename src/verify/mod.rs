@@ -1,5 +1,93 @@
 //! Runs the engines on a plan and maps their answers back to the source.
 
+mod assemble;
+mod check_messages;
+mod component_messages;
+mod guard_messages;
+pub mod json;
+mod narration;
 mod report;
+mod run;
+mod tick_length;
 
+use std::sync::Arc;
+use std::time::Duration;
+
+use crossbeam_channel::RecvTimeoutError;
+pub use narration::{describe_step, proof_invariants, witness_steps};
 pub use report::*;
+
+use crate::db::Plan;
+use crate::engine::{self, Budget, Engine};
+use run::Run;
+
+/// Quicker runs report only once.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(60);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Statistics {
+    pub solver_calls: usize,
+    pub problems_solved: usize,
+}
+
+/// Owns the solver processes and the answers to earlier problems.
+pub struct Verifier {
+    engine: Engine,
+}
+
+impl Verifier {
+    /// Zero workers means one per core.
+    pub fn new(workers: usize) -> Verifier {
+        let verifier = Verifier { engine: Engine::new() };
+        verifier.set_workers(workers);
+        verifier
+    }
+
+    pub fn set_workers(&self, workers: usize) {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        self.engine.set_workers(if workers == 0 { cores } else { workers.min(cores) });
+    }
+
+    pub fn keep_obligations(&self) {
+        self.engine.keep_obligations();
+    }
+
+    pub fn forget(&self) {
+        self.engine.forget();
+    }
+
+    pub fn shut_down(&self) {
+        self.engine.set_workers(0);
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        Statistics { solver_calls: self.engine.solver_calls(), problems_solved: self.engine.problems_solved() }
+    }
+
+    /// Blocks until everything is decided or the budget is spent. Needs a stack of `engine::STACK_SIZE`.
+    /// `progress` gets partial reports during a long run, and a `decided` one before the search for hints.
+    pub fn verify(&self, plan: &Arc<Plan>, budget: &Budget, progress: &(dyn Fn(Report) + Sync)) -> Report {
+        self.engine.start_run();
+        let run = Run::new(&self.engine, plan, budget);
+        let (working, ended) = crossbeam_channel::bounded::<()>(0);
+        std::thread::scope(|scope| {
+            engine::spawn(scope, || {
+                while ended.recv_timeout(PROGRESS_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                    run.news().into_iter().for_each(progress);
+                }
+            });
+            run.decide();
+            drop(working);
+        });
+        let decided = run.report(true);
+        progress(decided.clone());
+        if !budget.is_spent() && run.add_hints(&decided) { run.report(true) } else { decided }
+    }
+}
+
+impl Report {
+    /// What is known before any solving.
+    pub fn undecided(plan: &Arc<Plan>) -> Report {
+        assemble::report(plan, &assemble::Findings::new(plan), false)
+    }
+}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::cfg::{Check, Site};
 use crate::db::Plan;
 use crate::diagnostic::Diagnostic;
-use crate::engine::{Certificate, Outcome};
+use crate::engine::{C2star, Certificate, Outcome};
 use crate::text::Span;
 
 /// In the order in which they decide the exit status over several files.
@@ -64,6 +64,12 @@ pub struct ComponentResult {
 }
 
 impl ComponentResult {
+    /// Certified, or refined to `terminates`.
+    pub fn is_accepted(&self) -> bool {
+        let is_certified = self.certificate.as_ref().is_some_and(|certificate| certificate.c2star == C2star::Certified);
+        is_certified || matches!(self.refined, Some(Outcome::Proved(_)))
+    }
+
     pub fn refined_name(&self) -> Option<&'static str> {
         Some(match self.refined.as_ref()? {
             Outcome::Proved(_) => "terminates",

@@ -1,0 +1,232 @@
+//! `tickproof check`
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+
+use super::files::{read_text, unreadable};
+use super::import::{self, Imported};
+use super::{fail, find_files, human, obligations, print, read_source, sarif, watch};
+use crate::db::{Analysis, Plan};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::engine::{self, Budget, STACK_SIZE, locked};
+use crate::syntax::Dialect;
+use crate::text::{Span, count};
+use crate::verify::{self, Report, Verdict, Verifier};
+
+/// How long past its time-out a file may take to wind down before its last known results are used.
+const GRACE: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Human,
+    Json,
+    Sarif,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Language {
+    Boostan,
+    Phase,
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Files (.bpl, .phase, or a Regelum model.py[:FUNCTION], which is run), folders, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[arg(long, value_enum, default_value = "human")]
+    format: Format,
+    /// The time allowed for each file
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    timeout: Duration,
+    /// How many cores to use [default: all]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<std::num::NonZeroUsize>,
+    /// Also show each proof and its invariants
+    #[arg(long, short)]
+    verbose: bool,
+    /// Check again whenever a file changes
+    #[arg(long)]
+    watch: bool,
+    /// Write the obligations of each proof into this folder, as SMT-LIB that should be unsat
+    #[arg(long, value_name = "DIR")]
+    emit_smt: Option<PathBuf>,
+    /// The dialect of standard input
+    #[arg(long, value_enum, default_value = "phase")]
+    dialect: Language,
+    /// The Python that runs Regelum models
+    #[arg(long, value_name = "PROGRAM")]
+    python: Option<PathBuf>,
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("expected a positive number of seconds".into())
+}
+
+pub(super) struct Checked {
+    pub path: String,
+    pub report: Report,
+    /// Where the report's positions, which are in generated text, lie in the Python source.
+    pub imported: Option<Imported>,
+}
+
+pub fn run(arguments: Arguments) -> ExitCode {
+    let verifier = Arc::new(Verifier::new(arguments.jobs.map_or(0, usize::from)));
+    if arguments.emit_smt.is_some() {
+        verifier.keep_obligations();
+    }
+    let status = if arguments.watch {
+        watch::forever(&arguments.paths, || check_all(&arguments, &verifier))
+    } else {
+        check_all(&arguments, &verifier)
+    };
+    verifier.shut_down();
+    status
+}
+
+fn check_all(arguments: &Arguments, verifier: &Arc<Verifier>) -> ExitCode {
+    let files = find_files(&arguments.paths);
+    if files.is_empty() {
+        return fail("found no .bpl or .phase file");
+    }
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar =
+        if files.len() > 1 { ProgressBar::new(files.len() as u64).with_style(style) } else { ProgressBar::hidden() };
+    let (mut verdicts, mut elements, mut trouble) = (Vec::new(), Vec::new(), None);
+    in_order(&files, arguments, verifier, |checked| {
+        verdicts.push(checked.report.verdict);
+        if let Some(folder) = &arguments.emit_smt {
+            trouble = obligations::write(folder, &checked)
+                .err()
+                .map(|error| format!("cannot write to {}: {error}", folder.display()))
+                .or(trouble.take());
+        }
+        match arguments.format {
+            Format::Human => _ = bar.suspend(|| print(&human_report(&checked, arguments.verbose))),
+            Format::Json => elements.push(json_report(&checked)),
+            Format::Sarif => elements.extend(sarif::results(&checked)),
+        }
+        bar.set_message(checked.path);
+        bar.inc(1);
+    });
+    bar.finish_and_clear();
+    let written = print(&match arguments.format {
+        Format::Human if files.len() > 1 => summary(&verdicts),
+        Format::Human => String::new(),
+        Format::Json => format!("{}\n", json!({"version": verify::json::VERSION, "files": elements})),
+        Format::Sarif => format!("{:#}\n", sarif::log(elements)),
+    });
+    match trouble {
+        Some(message) => fail(&message),
+        None if written != ExitCode::SUCCESS => written,
+        None => verdicts.into_iter().min().unwrap_or(Verdict::Invalid).exit_status().into(),
+    }
+}
+
+fn human_report(checked: &Checked, verbose: bool) -> String {
+    match &checked.imported {
+        Some(imported) => imported.human(&checked.path, &checked.report, verbose),
+        None => human::report(&checked.path, &checked.report, verbose),
+    }
+}
+
+fn json_report(checked: &Checked) -> serde_json::Value {
+    let mut file = verify::json::file(&checked.report, &checked.path);
+    checked.imported.iter().for_each(|imported| imported.relocate(&mut file));
+    file
+}
+
+fn summary(verdicts: &[Verdict]) -> String {
+    let share = |verdict: Verdict| {
+        Some(verdicts.iter().filter(|each| **each == verdict).count())
+            .filter(|number| *number > 0)
+            .map(|number| format!("{number} {}", verdict.name()))
+    };
+    let shares: Vec<_> = [Verdict::Verified, Verdict::Failed, Verdict::Unknown, Verdict::Invalid]
+        .into_iter()
+        .filter_map(share)
+        .collect();
+    format!("\n{}: {}\n", count(verdicts.len(), "file"), shares.join(", "))
+}
+
+/// Checks one file per core, and hands over the results in the order of `files`.
+fn in_order(files: &[PathBuf], arguments: &Arguments, verifier: &Arc<Verifier>, mut deliver: impl FnMut(Checked)) {
+    if let [only] = files {
+        return deliver(check_file(only, arguments, verifier));
+    }
+    let jobs = arguments.jobs.or(thread::available_parallelism().ok()).map_or(1, usize::from).min(files.len());
+    let (next, (sender, results)) = (&AtomicUsize::new(0), crossbeam_channel::unbounded());
+    thread::scope(|scope| {
+        for sender in std::iter::repeat_n(sender, jobs) {
+            engine::spawn(scope, move || {
+                let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+                    .map_while(|at| Some((at, files.get(at)?)));
+                turns.for_each(|(at, path)| _ = sender.send((at, check_file(path, arguments, verifier))));
+            });
+        }
+        let mut early = BTreeMap::new();
+        for (due, path) in files.iter().enumerate() {
+            while let Some((at, checked)) = (!early.contains_key(&due)).then(|| results.recv().ok()).flatten() {
+                early.insert(at, checked);
+            }
+            deliver(early.remove(&due).unwrap_or_else(|| check_file(path, arguments, verifier)));
+        }
+    });
+}
+
+fn check_file(path: &Path, arguments: &Arguments, verifier: &Arc<Verifier>) -> Checked {
+    let (budget, mut imported) = (Budget::new(arguments.timeout), None);
+    let source = if path == Path::new("-") {
+        let dialect = if matches!(arguments.dialect, Language::Boostan) { Dialect::Boostan } else { Dialect::Phase };
+        read_text(io::stdin())
+            .map(|text| (text, dialect))
+            .map_err(|error| unreadable(format!("cannot read standard input: {error}")))
+    } else if import::is_model(path) {
+        let model = imported.insert(Imported::new(path, arguments.python.as_deref(), Some(&budget)));
+        model
+            .source
+            .clone()
+            .map(|text| (text, Dialect::Phase))
+            .map_err(|message| Diagnostic::new(Code::ImportFailed, Span::default(), message))
+    } else {
+        read_source(path)
+    };
+    let report = match source {
+        Ok((text, dialect)) => verify_in_time(text, dialect, verifier, budget),
+        Err(error) => Report::undecided(&Arc::new(Plan::refused(error))),
+    };
+    Checked { path: path.display().to_string(), report, imported }
+}
+
+/// A step that cannot be interrupted, or a crash, leaves the results that were known by then.
+fn verify_in_time(text: String, dialect: Dialect, verifier: &Arc<Verifier>, budget: Budget) -> Report {
+    let (latest, (sender, done)) = (Arc::new(Mutex::new(None)), crossbeam_channel::bounded(1));
+    let (known, verifier, patience) = (latest.clone(), verifier.clone(), budget.remaining() + GRACE);
+    let _ = thread::Builder::new().stack_size(STACK_SIZE).spawn(move || {
+        let analysis = Analysis::new(&text, dialect);
+        let _ = sender.send(verifier.verify(&analysis.plan(), &budget, &|report| *locked(&known) = Some(report)));
+    });
+    done.recv_timeout(patience).unwrap_or_else(|error| {
+        let mut report = locked(&latest).take().unwrap_or_else(|| Report::undecided(&Arc::default()));
+        if !report.decided {
+            let cause = if error.is_timeout() { "time ran out" } else { "Tickproof hit an internal error" };
+            report.diagnostics.push(Diagnostic::new(
+                Code::CheckUnknown,
+                Span::default(),
+                format!("{cause} before this file was decided"),
+            ));
+        }
+        report
+    })
+}

@@ -1,0 +1,62 @@
+//! `check --emit-smt`
+
+use std::path::Path;
+use std::sync::Arc;
+use std::{fs, io};
+
+use indexmap::IndexMap;
+
+use super::check::Checked;
+use crate::engine::{Outcome, stand_alone};
+use crate::logic::fingerprint;
+use crate::text::Document;
+
+/// One script per obligation, in a folder named after the file. Checks that share a proof share its scripts.
+pub(super) fn write(folder: &Path, Checked { path, report, .. }: &Checked) -> io::Result<()> {
+    let document = Document::new(&report.plan.parse.text);
+    let line = |offset: u32| document.line_and_column(offset).0;
+    let mut results: Vec<_> = report
+        .checks
+        .iter()
+        .map(|result| (format!("{}-{}", result.check.kind.name(), line(result.span.start)), result.outcome.clone()))
+        .collect();
+    for (system, (component, result)) in report
+        .plan
+        .system
+        .iter()
+        .flat_map(|system| system.components.iter().zip(&report.components).map(move |pair| (system, pair)))
+    {
+        let name = line(system.phases[component.phases[0]].span.start);
+        let certified = result.certificate.as_ref().and_then(|certificate| certificate.proof(&component.problem));
+        results.extend([
+            (format!("c2star-{name}"), certified.map(|proof| Outcome::Proved(Arc::new(proof)))),
+            (format!("refined-{name}"), result.refined.clone()),
+        ]);
+    }
+    let mut proofs = IndexMap::<_, (_, Vec<&str>)>::new();
+    for (name, outcome) in &results {
+        if let Some(Outcome::Proved(proof)) = outcome {
+            proofs.entry(Arc::as_ptr(proof)).or_insert((proof, Vec::new())).1.push(name);
+        }
+    }
+    let stem = Path::new(path).file_name().unwrap_or_default().to_string_lossy();
+    // The suffix keeps files of one name in different folders apart.
+    let folder = folder.join(format!("{stem}-{:06x}", fingerprint(path) as u32 >> 8));
+    fs::create_dir_all(&folder)?;
+    for old in fs::read_dir(&folder)?
+        .flatten()
+        .filter(|entry| entry.path().extension().is_some_and(|extension| extension == "smt2"))
+    {
+        fs::remove_file(old.path())?;
+    }
+    let obligations =
+        proofs.values().flat_map(|(proof, names)| proof.obligations.iter().map(move |obligation| (obligation, names)));
+    for (number, (obligation, names)) in obligations.enumerate() {
+        let header = format!("; For {}: {}. Expected: unsat.\n", names.join(", "), obligation.title);
+        fs::write(
+            folder.join(format!("{:03}-{}.smt2", number + 1, names[0])),
+            header + &stand_alone(&obligation.formulas),
+        )?;
+    }
+    Ok(())
+}

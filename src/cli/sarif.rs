@@ -1,0 +1,79 @@
+//! SARIF 2.1.0, for code scanning services.
+
+use std::path::Path;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::check::Checked;
+use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::text::{Document, Span};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+
+fn level(severity: Severity) -> &'static str {
+    if severity == Severity::Hint { "note" } else { severity.name() }
+}
+
+/// In a message, square brackets would start a link and braces a placeholder.
+fn message(text: &str) -> Value {
+    json!({"text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")})
+}
+
+fn uri(path: &str) -> String {
+    let scheme = if Path::new(path).is_absolute() { "file://" } else { "" };
+    format!("{scheme}{}", utf8_percent_encode(path.trim_start_matches("./"), RESERVED))
+}
+
+pub(super) fn results(Checked { path, report, imported }: &Checked) -> Vec<Value> {
+    let document = Document::new(&report.plan.parse.text);
+    let location = |span: Span| {
+        let ((line, column), (end_line, end_column)) =
+            (document.line_and_column(span.start), document.line_and_column(span.end));
+        let (file, region) = match imported.as_ref().map(|imported| imported.origin(line)) {
+            Some((file, line)) => (file, json!({"startLine": line})),
+            None => (
+                &**path,
+                json!({"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column}),
+            ),
+        };
+        json!({"artifactLocation": {"uri": uri(file)}, "region": region})
+    };
+    let place = |(span, text): &(Span, String)| json!({"physicalLocation": location(*span), "message": message(text.trim_start())});
+    let result = |diagnostic: &Diagnostic| {
+        let details = diagnostic.label.iter().chain(&diagnostic.notes).chain(&diagnostic.help);
+        let text = details.fold(diagnostic.message.clone(), |text, detail| format!("{text}\n{detail}"));
+        let related = diagnostic.related.iter().enumerate().map(|(id, related)| {
+            let mut place = place(related);
+            place["id"] = id.into();
+            place
+        });
+        let steps: Vec<_> = diagnostic.steps.iter().map(|step| json!({"location": place(step)})).collect();
+        json!({
+            "ruleId": diagnostic.code.name(),
+            "level": level(diagnostic.severity),
+            "message": message(&text),
+            "locations": [{"physicalLocation": location(diagnostic.span)}],
+            "relatedLocations": related.collect::<Value>(),
+            "codeFlows": if steps.is_empty() { json!([]) } else { json!([{"threadFlows": [{"locations": steps}]}]) },
+        })
+    };
+    report.diagnostics.iter().filter(|diagnostic| diagnostic.severity != Severity::Hint).map(result).collect()
+}
+
+pub(super) fn log(results: Vec<Value>) -> Value {
+    let rule = |code: &Code| {
+        json!({
+            "id": code.name(),
+            "shortDescription": {"text": code.summary()},
+            "help": {"text": format!("Run `tickproof explain {}`.", code.name())},
+            "defaultConfiguration": {"level": level(code.severity())},
+        })
+    };
+    let driver = json!({"name": "Tickproof", "version": env!("CARGO_PKG_VERSION"), "rules": Code::ALL.iter().map(rule).collect::<Value>()});
+    json!({
+        "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}],
+    })
+}

@@ -1,0 +1,187 @@
+//! Prepares a call-free procedure for diagrams, and guesses which values each variable takes.
+
+use dashu_base::{Abs, Gcd};
+use fixedbitset::FixedBitSet;
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
+
+use super::space::{Coding, too_large};
+use crate::cfg::{Action, CheckKind, Edge, INITIAL, Procedure, Role, Shape, live_variables};
+use crate::engine::Stop;
+use crate::engine::symbolic::all_variables;
+use crate::logic::{Domain, Integer, Operator, Sort, Term, Value, Variable};
+
+const MOST_LISTED: usize = 64;
+
+pub(super) struct Prepared {
+    /// Without what is dead.
+    pub edges: Vec<Edge>,
+    pub shape: Shape,
+    pub variables: IndexSet<Variable>,
+    pub live: Vec<FixedBitSet>,
+    /// Counters that are kept only modulo a number.
+    pub wrapped: FxHashMap<Variable, Integer>,
+    pub codings: IndexMap<Variable, Coding>,
+    /// A value far beyond every literal suggests a variable that grows for ever.
+    horizon: Integer,
+}
+
+/// A counter such as `Clock.tick` that is only ever read modulo constants needs only finitely many values.
+fn wrap_counters(edges: &mut [Edge]) -> FxHashMap<Variable, Integer> {
+    let step = |variable: &Variable| variable.term().plus(&Term::integer(1));
+    let (mut periods, mut excluded) = (FxHashMap::<Variable, Integer>::default(), IndexSet::new());
+    for edge in edges.iter() {
+        let mut terms = edge.action.terms();
+        if let Action::Assign(pairs) = &edge.action {
+            let is_counting = |to: &Variable, value: &Term| {
+                *to.sort() == Sort::Int && (*value == step(to) || *value == Term::integer(0))
+            };
+            terms = pairs.iter().filter(|(to, value)| !is_counting(to, value)).map(|(_, value)| value).collect();
+            excluded.extend(pairs.iter().filter(|(to, value)| !is_counting(to, value)).map(|(to, _)| to.clone()));
+        } else {
+            excluded.extend(edge.action.writes().into_iter().cloned());
+        }
+        for term in terms {
+            let rest = term.rewrite(&mut |part| {
+                let (Operator::Modulo, [counter, by]) = part.as_operation()? else { return None };
+                let by = by.as_value()?.as_integer().filter(|by| *by > Integer::ZERO)?;
+                let period = periods.entry(counter.as_variable()?).or_insert(Integer::ONE);
+                *period = &*period * &by / Integer::from((&*period).gcd(&by));
+                Some(Term::apply(part.to_string().into(), Vec::new(), Sort::Int))
+            });
+            excluded.extend(rest.variables());
+        }
+    }
+    periods.retain(|variable, _| !excluded.contains(variable));
+    for edge in edges {
+        let Action::Assign(pairs) = &mut edge.action else { continue };
+        for (to, value) in pairs.iter_mut().filter(|(to, value)| periods.contains_key(to) && value.as_value().is_none())
+        {
+            *value = value.equals(&Term::integer(periods[to].clone())).choose(&Term::integer(0), value);
+        }
+    }
+    periods
+}
+
+impl Prepared {
+    pub fn new(graph: &Procedure) -> Result<Prepared, Stop> {
+        let mut edges = graph.edges.clone();
+        let wrapped = wrap_counters(&mut edges);
+        let (shape, variables) = (Shape::of(graph.location_count, &edges), all_variables(graph));
+        let live = live_variables(&shape, &edges, &variables, |_| Vec::new());
+        let is_live = |location: usize, variable: &Variable| {
+            variables.get_index_of(variable).is_some_and(|at| live[location][at])
+        };
+        let (mut seen, mut horizon) = (IndexMap::<Variable, Vec<Domain>>::new(), Integer::ZERO);
+        let (order, _) = shape.order([INITIAL]);
+        for variable in live[INITIAL].ones().map(|at| &variables[at]) {
+            seen.entry(variable.clone()).or_default().push(Domain::Whole(variable.sort().clone()));
+        }
+        let mut mentioned = IndexSet::new();
+        for index in order.iter().flat_map(|location| &shape.outgoing[*location]) {
+            let Edge { to, action, role, .. } = &mut edges[*index];
+            match action {
+                Action::Assign(pairs) => {
+                    pairs.retain(|(variable, _)| is_live(*to, variable));
+                    for (variable, value) in pairs.iter() {
+                        let first = value.as_value().map(|value| Domain::Set(vec![value.clone()]));
+                        seen.entry(variable.clone()).or_default().extend(first);
+                    }
+                }
+                Action::Havoc(picked, condition) => {
+                    // A dead variable's own domain restricts nothing else.
+                    let is_idle = |part: &Term| {
+                        let read: Vec<_> = part.variables().into_iter().collect();
+                        matches!(&read[..], [only] if picked.contains(only) && !is_live(*to, only))
+                            && matches!(role, Role::Node(_) | Role::Initial | Role::Phase(_) | Role::Hidden)
+                    };
+                    *condition = Term::all(condition.conjuncts().into_iter().filter(|part| !is_idle(part)));
+                    let restricted = condition.variables();
+                    picked.retain(|variable| is_live(*to, variable) || restricted.contains(variable));
+                    picked.iter().for_each(|each| {
+                        seen.entry(each.clone()).or_default().push(Domain::implied(&each.term(), condition))
+                    });
+                }
+                Action::Assume(condition) if *role == Role::Passed(CheckKind::Domain) => {
+                    for variable in condition.variables() {
+                        let domain = Domain::implied(&variable.term(), condition);
+                        seen.entry(variable).or_default().extend(domain.size().map(|_| domain));
+                    }
+                }
+                _ => {}
+            }
+            for term in action.terms() {
+                term.visit(&mut |part| {
+                    horizon = horizon.clone().max(part.as_value().and_then(Value::as_integer).unwrap_or_default().abs())
+                });
+            }
+            // Ordering by use rather than by initialisation keeps variables that interact close together.
+            if *role != Role::Initial {
+                mentioned.extend(action.reads().into_iter().chain(action.writes().into_iter().cloned()));
+            }
+        }
+        seen.sort_by_cached_key(|variable, _| mentioned.get_index_of(variable));
+        let coding = |(variable, mut domains): (Variable, Vec<Domain>)| {
+            domains.extend(
+                wrapped
+                    .get(&variable)
+                    .map(|period| Domain::Range(Value::Int(Integer::ZERO), Value::Int(period - Integer::ONE))),
+            );
+            Some((variable.clone(), covering(variable.sort(), &domains)?))
+        };
+        let codings =
+            seen.into_iter().map(coding).collect::<Option<_>>().ok_or(Stop::gave_up("the state is not finite"))?;
+        Ok(Prepared {
+            edges,
+            shape,
+            variables,
+            live,
+            wrapped,
+            codings,
+            horizon: horizon * Integer::from(4) + Integer::from(64),
+        })
+    }
+
+    /// Makes room for a value that an assignment can produce.
+    pub fn widen(&mut self, variable: &Variable, value: Value) -> Result<(), Stop> {
+        let is_bounded =
+            |number: &Integer| number.clone().abs() <= self.horizon || variable.name().contains("::watch ");
+        let coding = &mut self.codings[variable];
+        match (&mut *coding, value) {
+            (Coding::Offset(low, width), Value::Int(number)) if is_bounded(&number) => {
+                let high = &*low + (Integer::ONE << *width) - Integer::ONE;
+                let wider = Domain::Range(
+                    Value::Int(number.clone().min(low.clone())),
+                    Value::Int(number.clone().max(high.clone())),
+                );
+                *coding = Coding::of(&wider).ok_or_else(too_large)?;
+                if let (Coding::Offset(low, width), true) = (coding, number < high) {
+                    *low = high + Integer::ONE - (Integer::ONE << *width);
+                }
+            }
+            (Coding::Listed(values), value) if values.len() < MOST_LISTED => values.push(value),
+            _ => return Err(Stop::gave_up("a variable grows without a bound in sight")),
+        }
+        Ok(())
+    }
+}
+
+fn covering(sort: &Sort, domains: &[Domain]) -> Option<Coding> {
+    if matches!(sort, Sort::Bool | Sort::Enum(_)) {
+        return Coding::of(&Domain::Whole(sort.clone()));
+    }
+    let mut values = Vec::new();
+    for domain in domains {
+        match domain {
+            Domain::Set(listed) => values.extend(listed.iter().cloned()),
+            Domain::Range(low @ Value::Int(_), high) => values.extend([low.clone(), high.clone()]),
+            _ => return None,
+        }
+    }
+    values.extend(sort.first_value().filter(|_| values.is_empty()));
+    match sort {
+        Sort::Int => Coding::of(&Domain::Range(values.iter().min()?.clone(), values.iter().max()?.clone())),
+        Sort::Real | Sort::BitVector(_) => Coding::of(&Domain::set(values)),
+        _ => None,
+    }
+}

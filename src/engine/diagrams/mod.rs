@@ -1,0 +1,10 @@
+//! Sets of finite states as binary decision diagrams.
+
+mod codings;
+mod meaning;
+mod reach;
+mod results;
+mod space;
+
+pub use reach::Reach;
+pub use space::{Coding, Space};

@@ -1,0 +1,168 @@
+//! Random concrete runs. They find bugs that lie too deep for unrolling, and give states to guess invariants from.
+
+use rand::Rng;
+use rand::seq::SliceRandom;
+use rustc_hash::FxHashMap;
+
+use super::search::Search;
+use super::solver::Lease;
+use super::{Budget, Stop};
+use crate::cfg::{Check, Step};
+use crate::exec::{State, Walker, Witness, World};
+
+const LONGEST_RUN: usize = 12_000_000;
+const DEEPEST_CALLS: usize = 20_000;
+const LONGEST_DETOUR: usize = 40;
+const MOST_ALTERNATIVES: usize = 64;
+
+/// A choice that can be made again when the run gets stuck.
+struct Alternative {
+    state: State,
+    step: Step,
+    mark: (usize, usize),
+}
+
+pub struct Explorer<'a> {
+    pub walker: Walker<'a>,
+    pub path: Vec<Step>,
+    /// How often a choice goes the way that this run favours at its location.
+    persistence: f64,
+    favourites: FxHashMap<Step, Step>,
+}
+
+impl<'a> Explorer<'a> {
+    pub fn new(walker: Walker<'a>) -> Explorer<'a> {
+        Explorer { walker, path: Vec::new(), persistence: 0.0, favourites: FxHashMap::default() }
+    }
+
+    /// One run, which ends with true at an error location of a `wanted` check.
+    pub fn run(
+        &mut self,
+        length: usize,
+        wanted: &impl Fn(&Check) -> bool,
+        visit: &mut impl FnMut(&State),
+        budget: &Budget,
+    ) -> bool {
+        self.path.clear();
+        self.favourites.clear();
+        self.walker.world = World::default();
+        self.persistence = [0.0, 0.0, 0.8, 0.97, 1.0][self.walker.dice.random.random_range(0..5)];
+        let Some(mut state) = self.walker.start() else { return false };
+        let mut alternatives = std::collections::VecDeque::<Alternative>::new();
+        let mut retries = MOST_ALTERNATIVES;
+        for count in 0..length {
+            if count % 256 == 0 && budget.is_spent() || state.callers.len() > DEEPEST_CALLS {
+                break;
+            }
+            visit(&state);
+            if self.fail(&mut state, wanted) {
+                return true;
+            }
+            let mut options = self.options(&state);
+            if options.len() > 1 && self.is_free_choice(&state, options[0]) {
+                let other = Alternative { state: state.clone(), step: options[1], mark: self.walker.world.mark() };
+                // Leaving a favoured loop for a moment finds the bugs that need an exact number of rounds.
+                if self.persistence > 0.9 && self.detour(&other, wanted) {
+                    return true;
+                }
+                alternatives.push_back(other);
+                alternatives.drain(..alternatives.len().saturating_sub(MOST_ALTERNATIVES));
+            }
+            while !options.iter().any(|step| self.take(&mut state, *step)) {
+                let Some(other) = alternatives.pop_back().filter(|_| retries > 0) else { return false };
+                // Getting stuck at once is how `goto` with `assume`s branches; it costs no retry.
+                retries -= usize::from(state.steps > other.state.steps + 4);
+                self.path.truncate(other.state.steps);
+                self.walker.world.roll_back(other.mark);
+                (state, options) = (other.state, vec![other.step]);
+            }
+        }
+        false
+    }
+
+    fn is_free_choice(&mut self, state: &State, step: Step) -> bool {
+        let (machine, world) = (&self.walker.machine, &mut self.walker.world);
+        let action = &machine.program.edge(step).action;
+        action.is_skip()
+            || action
+                .terms()
+                .iter()
+                .any(|term| machine.evaluate(state, term, world, &mut crate::exec::Silent).truth().is_none())
+    }
+
+    fn options(&mut self, state: &State) -> Vec<Step> {
+        let machine = &self.walker.machine;
+        let mut options: Vec<_> = machine.outgoing(state).filter(|step| !machine.program.edge(*step).fails()).collect();
+        if let [key, _, ..] = options[..] {
+            options.shuffle(&mut self.walker.dice.random);
+            let favourite = *self.favourites.entry(key).or_insert(options[0]);
+            if self.walker.dice.random.random_bool(self.persistence) {
+                options.sort_by_key(|step| *step != favourite);
+            }
+        }
+        options
+    }
+
+    fn take(&mut self, state: &mut State, step: Step) -> bool {
+        let taken = self.walker.steer(state, step);
+        self.path.extend(taken.then_some(step));
+        taken
+    }
+
+    fn fail(&mut self, state: &mut State, wanted: &impl Fn(&Check) -> bool) -> bool {
+        let program = self.walker.machine.program;
+        let failures: Vec<_> = self.walker.machine.outgoing(state).filter(|step| program.edge(*step).fails()).collect();
+        failures.into_iter().any(|step| {
+            let edge = program.edge(step);
+            let is_plain = || !edge.action.terms()[0].has_quantifier();
+            edge.check().is_some_and(|check| wanted(&check)) && is_plain() && self.take(state, step)
+        })
+    }
+
+    fn detour(&mut self, from: &Alternative, wanted: &impl Fn(&Check) -> bool) -> bool {
+        let (mut state, mut options) = (from.state.clone(), vec![from.step]);
+        for _ in 0..LONGEST_DETOUR {
+            let is_back = |state: &State| state.frame.location == from.state.frame.location;
+            if !options.iter().any(|step| self.take(&mut state, *step)) || is_back(&state) {
+                break;
+            }
+            if self.fail(&mut state, wanted) {
+                return true;
+            }
+            options = self.options(&state);
+        }
+        self.path.truncate(from.state.steps);
+        self.walker.world.roll_back(from.mark);
+        false
+    }
+}
+
+/// Runs until the budget ends. Every length gets about the same share of the steps, short ones first.
+pub fn hunt(search: &Search, seed: u64, lease: &mut Lease, budget: &Budget) -> Result<(), Stop> {
+    let mut explorer = Explorer::new(Walker::new(search.program, seed));
+    let (mut length, mut spent, mut rejected) = (200, 0, 0);
+    let mut open = search.open();
+    while !open.is_empty() {
+        budget.check()?;
+        explorer.walker.dice.scale = [2, 5, 12, 100][explorer.walker.dice.random.random_range(0..4)];
+        let failed = explorer.run(length, &|check| open.contains(check), &mut |_| {}, budget);
+        spent += explorer.path.len() + 20;
+        if failed {
+            let witness = Witness {
+                path: std::mem::take(&mut explorer.path),
+                facts: std::mem::take(&mut explorer.walker.world.facts),
+            };
+            // The replay is not cut short by this engine's slice of time.
+            if let Err(stop) = search.refute(witness, lease, &search.budget) {
+                rejected += 1;
+                if rejected > 3 {
+                    return Err(stop);
+                }
+            }
+            open = search.open();
+        } else if spent > 30_000 + length / 2 {
+            (length, spent) = (if length >= LONGEST_RUN { 200 } else { (length * 16).min(LONGEST_RUN) }, 0);
+        }
+    }
+    Ok(())
+}

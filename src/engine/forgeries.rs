@@ -1,0 +1,1 @@
+//! Forged evidence is rejected.

@@ -1,0 +1,341 @@
+//! Candidate invariants: the user's own, the program's conditions, and what holds in concrete runs.
+
+use std::collections::BTreeSet;
+
+use dashu_base::{Abs, Gcd, RemEuclid};
+use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
+
+use super::hull::Hull;
+use super::samples::Samples;
+use super::{Horn, Lemmas, arrays};
+use crate::cfg::{Action, CheckKind, Role};
+use crate::engine::{Budget, Stop};
+use crate::logic::{Integer, Kind, Linear, Operator, Rational, Sort, Term, Value};
+
+const MOST_FEATURES: usize = 24;
+const MOST_PAIRED: usize = 9;
+const MOST_ATOMS: usize = 150;
+const MOST_CASES: usize = 32;
+const MOST_CANDIDATES: usize = 900;
+
+pub struct Guesses {
+    candidates: Lemmas,
+    /// Equalities are not dropped but weakened, to take in each state that breaks them.
+    pub(super) hulls: Vec<Hull>,
+}
+
+impl Guesses {
+    pub(super) fn current(&self, predicate: usize) -> Vec<Term> {
+        [self.hulls[predicate].equalities(), self.candidates[predicate].clone()].concat()
+    }
+
+    pub(super) fn drop(&mut self, predicate: usize, broken: &[Term]) {
+        let set: FxHashSet<_> = broken.iter().collect();
+        self.candidates[predicate].retain(|candidate| !set.contains(candidate));
+        self.hulls[predicate].forget(broken);
+    }
+}
+
+pub(super) fn fits(horn: &Horn, predicate: usize, term: &Term) -> bool {
+    term.variables().iter().all(|variable| horn.predicates[predicate].variables.contains(variable))
+}
+
+/// Loop invariants, system invariants, contracts and domains, wherever their variables are live.
+pub fn given(horn: &Horn) -> Guesses {
+    let mut stated = IndexSet::new();
+    for edge in horn.program.procedures.iter().flat_map(|graph| &graph.edges) {
+        match (&edge.role, &edge.action) {
+            (
+                Role::Passed(CheckKind::LoopInvariant | CheckKind::Ensures | CheckKind::Domain),
+                Action::Assume(condition),
+            )
+            | (Role::Node(_) | Role::Initial, Action::Havoc(_, condition)) => stated.extend(condition.conjuncts()),
+            (Role::Failed(CheckKind::Invariant), Action::Assume(broken)) => stated.extend(broken.negated().conjuncts()),
+            _ => {}
+        }
+    }
+    // What a loop leaves alone it also keeps, so earlier assumptions are offered too.
+    if !stated.is_empty() {
+        let edges =
+            horn.program.procedures.iter().flat_map(|graph| &graph.edges).filter(|edge| edge.role == Role::Statement);
+        stated.extend(edges.flat_map(|edge| {
+            if let Action::Assume(condition) = &edge.action { condition.conjuncts() } else { Vec::new() }
+        }));
+    }
+    let mut candidates = horn.no_lemmas();
+    for (predicate, own) in candidates.iter_mut().enumerate() {
+        // A summary names the earlier value of a global differently from the contract.
+        let variables = &horn.predicates[predicate].variables;
+        let same = |name: &str| {
+            variables
+                .iter()
+                .find(|each| name.contains("::old(") && each.to_string() == crate::logic::display_name(name))
+        };
+        let renamed = stated.iter().map(|term| {
+            term.substitute(|each| same(each.name()).filter(|_| !variables.contains(each)).map(|same| same.term()))
+        });
+        own.extend(renamed.filter(|term| fits(horn, predicate, term)).take(MOST_CANDIDATES));
+    }
+    Guesses { hulls: candidates.iter().map(|_| Hull::default()).collect(), candidates }
+}
+
+/// What the program's text offers to build candidates from.
+#[derive(Default)]
+pub(super) struct Vocabulary {
+    /// Comparisons and Boolean variables, and whole asserted conditions.
+    pub atoms: IndexSet<Term>,
+    /// Constants, cells and quotients, which count as variables.
+    terms: IndexSet<Term>,
+    thresholds: BTreeSet<Rational>,
+    moduli: BTreeSet<Integer>,
+}
+
+impl Vocabulary {
+    fn of(horn: &Horn) -> Vocabulary {
+        let mut words = Vocabulary { moduli: BTreeSet::from([2.into()]), ..Vocabulary::default() };
+        words.thresholds.extend((-2..=2).map(Rational::from));
+        let edges = || horn.program.procedures.iter().flat_map(|graph| &graph.edges);
+        for edge in edges().filter(|edge| edge.fails()) {
+            words.atoms.extend(edge.action.terms()[0].negated().conjuncts());
+        }
+        for edge in edges() {
+            edge.action.terms().into_iter().for_each(|term| words.learn(term));
+            if let Action::Assign(pairs) = &edge.action {
+                let settled = pairs.iter().filter(|(to, value)| !value.variables().contains(to) && value.size() < 12);
+                words.atoms.extend(settled.map(|(to, value)| to.term().equals(value)));
+            }
+        }
+        // The encoded blocks hold the conditions as seen from their start: weakest preconditions for free.
+        for block in &horn.blocks {
+            let guards =
+                block.failures.iter().map(|(_, guard)| guard).chain(block.exits.iter().map(|exit| &exit.guard));
+            guards.chain(block.definitions.iter().take(MOST_ATOMS)).for_each(|term| words.learn(term));
+            words.atoms.extend(block.failures.iter().map(|(_, guard)| guard.negated()));
+        }
+        words
+    }
+
+    fn learn(&mut self, term: &Term) {
+        term.visit(&mut |part| match part.kind() {
+            _ if part.size() > 40 => {}
+            Kind::Value(value) => {
+                let near = |number: Rational| {
+                    [-1, 0, 1].map(|step| &number + Rational::from(step)).into_iter().chain([-number])
+                };
+                self.thresholds.extend(value.as_rational().into_iter().flat_map(near));
+            }
+            Kind::Operation(Operator::Not | Operator::And | Operator::Or | Operator::Implies, _) => {}
+            _ if *part.sort() == Sort::Bool => drop(self.atoms.insert(part.clone())),
+            Kind::Operation(Operator::Modulo, parts) => {
+                self.moduli.extend(parts[1].as_value().and_then(Value::as_integer).filter(|by| *by > Integer::ONE))
+            }
+            Kind::Apply(..) | Kind::Operation(Operator::Select | Operator::Divide, _) => {
+                drop(self.terms.insert(part.clone()))
+            }
+            Kind::Operation(Operator::Store, parts) => drop(self.terms.insert(parts[0].select(&parts[1]))),
+            _ => {}
+        });
+    }
+}
+
+/// A condition's variants that a loop is likely to keep.
+fn variants(atom: &Term) -> Vec<Term> {
+    let mut all = vec![atom.clone(), atom.negated()];
+    if let Some((Operator::Equal | Operator::Less | Operator::LessEqual, [left, right])) = atom.as_operation()
+        && left.sort().is_number()
+    {
+        let one = Term::number(1, left.sort());
+        all.extend([
+            left.at_most(right),
+            right.at_most(left),
+            left.at_most(&right.plus(&one)),
+            right.at_most(&left.plus(&one)),
+        ]);
+    }
+    all
+}
+
+struct Table<'a> {
+    words: &'a Vocabulary,
+    features: Vec<Term>,
+    points: Vec<Vec<Rational>>,
+    /// Each with the samples that refute it.
+    conditions: Vec<(Term, Vec<bool>)>,
+}
+
+impl Table<'_> {
+    fn hull(&self, rows: &[usize]) -> Hull {
+        let mut hull = Hull::new(self.features.clone());
+        rows.iter().for_each(|row| hull.add(&self.points[*row]));
+        hull
+    }
+
+    /// Conditions, bounds and congruences that hold in these samples.
+    fn common(&self, rows: &[usize], hull: &Hull, pairs: bool) -> IndexSet<Term> {
+        let holding = self.conditions.iter().filter(|(_, refuted)| !rows.iter().any(|row| refuted[*row]));
+        let mut found: IndexSet<_> = holding.map(|(condition, _)| condition.clone()).collect();
+        let count = self.features.len();
+        let mut sums: Vec<Vec<(usize, i8)>> = (0..count).map(|feature| vec![(feature, 1)]).collect();
+        let varies =
+            |feature: &usize| rows.iter().any(|row| self.points[*row][*feature] != self.points[rows[0]][*feature]);
+        let paired: Vec<_> = (0..count)
+            .filter(|feature| pairs && (hull.is_free(*feature) || varies(feature)))
+            .take(MOST_PAIRED)
+            .collect();
+        for (at, first) in paired.iter().enumerate() {
+            sums.extend(paired[..at].iter().flat_map(|second| [-1, 1].map(|sign| vec![(*first, 1), (*second, sign)])));
+        }
+        for parts in sums {
+            let value = |row: &usize| {
+                parts.iter().fold(Rational::ZERO, |sum, (feature, sign)| {
+                    sum + &self.points[*row][*feature] * Rational::from(*sign)
+                })
+            };
+            let values: BTreeSet<Rational> = rows.iter().map(value).collect();
+            let (Some(least), Some(most)) = (values.first(), values.last()) else { continue };
+            let sum = |sign: i8, constant: Rational| {
+                let factors =
+                    parts.iter().map(|(feature, own)| (self.features[*feature].clone(), Rational::from(own * sign)));
+                Linear { factors: factors.collect(), constant }
+            };
+            let near = |bound: &&Rational| {
+                parts.len() == 1
+                    || parts[1].1 < 0 && (*bound).clone().abs() <= Rational::from(2)
+                    || *bound == least
+                    || *bound == most
+            };
+            let (thresholds, tries) = (&self.words.thresholds, if parts.len() == 1 && pairs { 4 } else { 2 });
+            found.extend(
+                thresholds
+                    .range(most..)
+                    .filter(near)
+                    .take(tries)
+                    .map(|bound| sum(1, -bound).compare(Operator::LessEqual)),
+            );
+            found.extend(
+                thresholds
+                    .range(..=least)
+                    .rev()
+                    .filter(near)
+                    .take(tries)
+                    .map(|bound| sum(-1, bound.clone()).compare(Operator::LessEqual)),
+            );
+            let whole = sum(1, Rational::ZERO);
+            if whole.sort() == Sort::Int {
+                let gaps = values.iter().skip(1).map(|value| (value - least).floor());
+                let step = gaps.fold(Integer::ZERO, |step, gap| step.gcd(gap).into());
+                for modulus in
+                    self.words.moduli.iter().chain([&step]).filter(|by| **by > Integer::ONE && (&step % *by).is_zero())
+                {
+                    let remainder = Term::integer(least.floor().rem_euclid(modulus.clone()));
+                    found.extend(
+                        (!step.is_zero() || parts.len() == 1)
+                            .then(|| whole.term(&Sort::Int).modulo(modulus.clone()).equals(&remainder)),
+                    );
+                }
+            }
+        }
+        found
+    }
+
+    /// Equalities of degree two among the features that vary freely.
+    fn polynomials(&self, hull: &Hull) -> Vec<Term> {
+        let free: Vec<_> = (0..self.features.len()).filter(|feature| hull.is_free(*feature)).take(6).collect();
+        let same_sort =
+            |(first, second): &(usize, usize)| self.features[*first].sort() == self.features[*second].sort();
+        let pairs: Vec<_> = free
+            .iter()
+            .enumerate()
+            .flat_map(|(at, first)| free[..=at].iter().map(|second| (*second, *first)))
+            .filter(same_sort)
+            .collect();
+        let products = pairs.iter().map(|(first, second)| self.features[*first].times(&self.features[*second]));
+        let mut curved =
+            Hull::new(free.iter().map(|feature| self.features[*feature].clone()).chain(products).collect());
+        for point in &self.points {
+            let products = pairs.iter().map(|(first, second)| &point[*first] * &point[*second]);
+            curved.add(&free.iter().map(|feature| point[*feature].clone()).chain(products).collect::<Vec<_>>());
+        }
+        curved.equalities().into_iter().filter(|equality| equality.size() < 30).take(4).collect()
+    }
+
+    /// For each way to split the samples, what holds in that case only.
+    fn by_cases(&self, general: &IndexSet<Term>, equalities: &[Term]) -> Vec<Term> {
+        let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
+        for (case, refuted) in self.conditions.iter().filter(|(case, _)| case.size() < 12) {
+            let rows: Vec<_> = (0..self.points.len()).filter(|row| !refuted[*row]).collect();
+            if rows.is_empty()
+                || rows.len() == self.points.len()
+                || seen.len() >= MOST_CASES
+                || !seen.insert(rows.clone())
+            {
+                continue;
+            }
+            let hull = self.hull(&rows);
+            let special = hull.equalities().into_iter().chain(self.common(&rows, &hull, self.features.len() <= 4));
+            let special = special.filter(|fact| !general.contains(fact) && !equalities.contains(fact) && fact != case);
+            found.extend(special.take(MOST_CANDIDATES / MOST_CASES).map(|fact| case.implies(&fact)));
+        }
+        found
+    }
+}
+
+/// Level 0 is linear. Level 1 adds case splits, level 2 polynomials and level 3 ranges of map cells instead.
+pub fn guess(horn: &Horn, level: usize, budget: &Budget) -> Result<Guesses, Stop> {
+    let (words, mut samples, mut guesses) = (Vocabulary::of(horn), Samples::collect(horn, budget), given(horn));
+    let mut is_new = level == 0;
+    for predicate in 0..horn.predicates.len() {
+        budget.check()?;
+        let (variables, count) = (&horn.predicates[predicate].variables, samples.count(predicate));
+        let terms = variables
+            .iter()
+            .map(|variable| variable.term())
+            .chain(words.terms.iter().filter(|term| fits(horn, predicate, term)).cloned());
+        let mut table =
+            Table { words: &words, features: Vec::new(), points: vec![Vec::new(); count], conditions: Vec::new() };
+        let mut splits = Vec::new();
+        for term in terms.filter(|term| term.sort().as_map().is_none()).take(4 * MOST_FEATURES) {
+            let Some(values) =
+                (0..count).map(|sample| samples.value(predicate, sample, &term)).collect::<Option<Vec<_>>>()
+            else {
+                continue;
+            };
+            let distinct: BTreeSet<_> = values.iter().filter(|value| !matches!(value, Value::Opaque(..))).collect();
+            let options =
+                distinct.iter().filter(|_| distinct.len() <= 6).map(|value| term.equals(&(*value).clone().into()));
+            splits.extend(options.clone().chain([Term::some(options)]).filter(|option| !option.is_false()));
+            if term.sort().is_number() && table.features.len() < MOST_FEATURES && !values.iter().any(Value::is_huge) {
+                table.points.iter_mut().zip(values).for_each(|(point, value)| point.extend(value.as_rational()));
+                table.features.push(term);
+            }
+        }
+        let atoms: Vec<_> = words.atoms.iter().filter(|atom| fits(horn, predicate, atom)).take(MOST_ATOMS).collect();
+        let usable = atoms.iter().filter(|atom| level == 3 || !atom.has_quantifier());
+        let plain = usable.clone().flat_map(|atom| [(*atom).clone(), atom.negated()]);
+        let conditions: IndexSet<_> = plain.chain(splits).chain(usable.flat_map(|atom| variants(atom))).collect();
+        for condition in conditions {
+            let refuted = (0..count).map(|sample| samples.refutes(predicate, sample, &condition)).collect();
+            table.conditions.push((condition, refuted));
+        }
+        let rows: Vec<_> = (0..count).collect();
+        let hull = table.hull(&rows);
+        let mut found = table.common(&rows, &hull, true);
+        let extra = match level {
+            0 => Vec::new(),
+            1 => table.by_cases(&found, &hull.equalities()),
+            2 => table.polynomials(&hull),
+            _ => arrays::ranges(horn, predicate, &words, &mut samples),
+        };
+        is_new |= !extra.is_empty() || level == 3 && found.iter().any(Term::has_quantifier);
+        found.truncate(MOST_CANDIDATES);
+        found.extend(
+            extra
+                .into_iter()
+                .chain(guesses.candidates[predicate].drain(..).filter(|each| level == 3 || !each.has_quantifier())),
+        );
+        guesses.candidates[predicate] = found.into_iter().filter(|candidate| !candidate.is_true()).collect();
+        guesses.hulls[predicate] = hull;
+    }
+    if is_new { Ok(guesses) } else { Err(Stop::gave_up("no further invariants to try")) }
+}

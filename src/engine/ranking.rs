@@ -1,0 +1,161 @@
+//! Chooses a lexicographic ranking function that explains the rounds of a cycle seen so far.
+
+use indexmap::IndexSet;
+
+use super::explore::Explorer;
+use super::watch::{Goal, Watched};
+use super::{Budget, Counterexample};
+use crate::cfg::Program;
+use crate::exec::{Machine, State, Walker, World};
+use crate::logic::{Linear, Operator, Rational, Sort, Term, Value, Variable};
+
+const MOST_CANDIDATES: usize = 120;
+const MOST_LEVELS: usize = 5;
+
+/// The least that a real measure must fall in a round.
+fn real_step() -> Rational {
+    Rational::from_parts(1.into(), 1_000_000_u32.into())
+}
+
+/// That `after` lies below `before` in a well-founded order.
+pub(super) fn decreases(before: &[Term], after: &[Term]) -> Term {
+    before.iter().zip(after).rev().fold(false.into(), |lower_falls: Term, (before, after)| {
+        let step = if *before.sort() == Sort::Real { Value::Real(real_step()).into() } else { Term::integer(1) };
+        let falls = Term::number(0, before.sort()).at_most(before).and(&after.plus(&step).at_most(before));
+        falls.or(&after.at_most(before).and(&lower_falls))
+    })
+}
+
+pub(super) struct Evidence {
+    candidates: Vec<Term>,
+    /// The candidates' values at two consecutive visits of the head.
+    rounds: Vec<[Vec<Rational>; 2]>,
+}
+
+impl Evidence {
+    /// Candidates are the distances that the cycle's comparisons measure, and its variables themselves.
+    pub fn new(program: &Program, goal: &Goal, state: &[Variable]) -> Evidence {
+        let mut candidates = IndexSet::new();
+        for term in goal.edges(program).iter().flat_map(|edge| edge.action.terms()) {
+            term.visit(&mut |part| match part.as_operation() {
+                Some((Operator::Less | Operator::LessEqual | Operator::Equal, [left, right]))
+                    if left.sort().is_number() =>
+                {
+                    candidates.extend(
+                        [(right, left), (left, right)]
+                            .map(|(high, low)| Linear::difference(high, low).term(left.sort())),
+                    );
+                }
+                _ => {}
+            });
+        }
+        let indicator = |condition: Term| condition.choose(&Term::integer(1), &Term::integer(0));
+        for variable in state.iter().map(Variable::term) {
+            match variable.sort() {
+                Sort::Int | Sort::Real => drop(candidates.insert(variable)),
+                Sort::Bool => candidates.extend([indicator(variable.negated()), indicator(variable)]),
+                Sort::Enum(sort) => {
+                    candidates.extend(
+                        (0..sort.members.len())
+                            .map(|at| indicator(variable.equals(&Value::Enum(sort.clone(), at).into()))),
+                    );
+                }
+                _ => {}
+            }
+        }
+        let is_usable = |term: &Term| {
+            let read = term.variables();
+            read.iter().all(|each| goal.can_see(program, each)) && read.iter().any(|each| state.contains(each))
+        };
+        let mut candidates: Vec<_> = candidates.into_iter().filter(is_usable).take(MOST_CANDIDATES).collect();
+        let few: Vec<_> = candidates.iter().filter(|term| *term.sort() == Sort::Int).take(8).cloned().collect();
+        let sums =
+            few.iter().enumerate().flat_map(|(at, one)| few[..at].iter().map(|other| Linear::of(&other.plus(one))));
+        candidates.extend(sums.filter(|sum| !sum.factors.is_empty()).map(|sum| sum.term(&Sort::Int)));
+        Evidence { candidates, rounds: Vec::new() }
+    }
+
+    pub fn sample(&mut self, goal: &Goal, watched: &Watched, budget: &Budget) {
+        let mut explorer = Explorer::new(Walker::new(&watched.program, 0));
+        for _ in 0..12 {
+            let mut visits = Vec::new();
+            let length = 400 + 4 * watched.program.procedures[0].edges.len();
+            explorer.run(
+                length,
+                &|_| false,
+                &mut |state| visits.extend(is_head(goal, state).then(|| state.clone())),
+                budget,
+            );
+            // A run that went back to an earlier choice has visits that do not follow each other.
+            if visits.is_sorted_by(|one, next| one.steps < next.steps) && explorer.walker.world.obligations.is_empty() {
+                self.learn(watched, &visits, &mut explorer.walker.world);
+            }
+        }
+    }
+
+    /// False if the counterexample taught nothing.
+    pub fn study(&mut self, goal: &Goal, watched: &Watched, counterexample: &Counterexample) -> bool {
+        let machine = Machine::new(&watched.program);
+        let (mut state, mut world) =
+            (machine.start(), World { facts: counterexample.witness.facts.clone(), obligations: Vec::new() });
+        let (known, mut visits) = (self.rounds.len(), Vec::new());
+        for step in &counterexample.witness.path {
+            visits.extend(is_head(goal, &state).then(|| state.clone()));
+            machine.take(&mut state, *step, &mut world, &mut |unknown: &Term| unknown.sort().first_value());
+        }
+        self.learn(watched, &visits[visits.len().saturating_sub(200)..], &mut world);
+        self.rounds.len() > known
+    }
+
+    fn learn(&mut self, watched: &Watched, visits: &[State], world: &mut World) {
+        let machine = Machine::new(&watched.program);
+        let mut value = |state: &State, term: &Term| {
+            machine
+                .evaluate(state, term, world, &mut |unknown: &Term| unknown.sort().first_value())
+                .term()
+                .as_value()
+                .cloned()
+        };
+        let is_recursion = watched.program.procedures.iter().any(|graph| graph.inputs.contains(&watched.armed));
+        for (at, after) in visits.iter().enumerate() {
+            let is_earlier = |before: &&State| {
+                if is_recursion {
+                    before.callers.len() < after.callers.len()
+                } else {
+                    before.callers.len() == after.callers.len()
+                }
+            };
+            let Some(before) = visits[..at]
+                .iter()
+                .rfind(is_earlier)
+                .filter(|_| value(after, &watched.armed.term()) == Some(Value::Bool(true)))
+            else {
+                continue;
+            };
+            let [before, after] = [before, after]
+                .map(|state| self.candidates.iter().map(|term| value(state, term)?.as_rational()).collect());
+            self.rounds.extend(Option::zip(before, after).map(<[_; 2]>::from));
+        }
+    }
+
+    /// Empty if no round has been seen; None if no combination of candidates falls in every round.
+    pub fn ranking(&self) -> Option<Vec<Term>> {
+        let (mut rounds, mut ranking): (Vec<_>, _) = (self.rounds.iter().collect(), Vec::new());
+        let falls = |at: usize, [before, after]: &[Vec<Rational>; 2]| {
+            before[at] >= Rational::ZERO && &after[at] + real_step() <= before[at]
+        };
+        while !rounds.is_empty() {
+            let never_rises = |at: &usize| rounds.iter().all(|[before, after]| after[*at] <= before[*at]);
+            let explained = |at: &usize| rounds.iter().filter(|round| falls(*at, round)).count();
+            let best = (0..self.candidates.len()).rev().filter(never_rises).max_by_key(explained);
+            let best = best.filter(|best| explained(best) > 0 && ranking.len() < MOST_LEVELS)?;
+            rounds.retain(|round| !falls(best, round));
+            ranking.push(self.candidates[best].clone());
+        }
+        Some(ranking)
+    }
+}
+
+fn is_head(goal: &Goal, state: &State) -> bool {
+    (state.frame.procedure, state.frame.location) == (goal.procedure, goal.head)
+}

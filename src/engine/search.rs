@@ -1,0 +1,283 @@
+//! The portfolio. Cheap engines run first and alone; then two lanes take turns through a list of growing slices.
+
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use super::flatten::Flat;
+use super::horn::{self, Horn, Lemmas, Tuning};
+use super::solver::{Lease, Session};
+use super::{Budget, Engine, Obligation, Outcome, Proof, Stop, explore, finite, locked, parallel, unroll, witness};
+use crate::cfg::{Check, Program};
+use crate::exec::Witness;
+use crate::logic::Term;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Method {
+    Diagrams,
+    /// One verification condition, with the user's invariants.
+    Given,
+    Guess(usize),
+    Spacer(Tuning),
+    Unroll,
+    Hunt,
+    Axioms,
+}
+
+/// Milliseconds. After these, `REPEATED` runs again and again with doubled slices.
+const OPENING: [(Method, u64); 12] = [
+    (Method::Guess(0), 1500),
+    (Method::Unroll, 80),
+    (Method::Hunt, 40),
+    (Method::Axioms, 200),
+    (Method::Spacer(Tuning::Plain), 300),
+    (Method::Spacer(Tuning::GlobalGuidance), 300),
+    (Method::Guess(1), 2000),
+    (Method::Guess(3), 2500),
+    (Method::Guess(2), 1000),
+    (Method::Unroll, 400),
+    (Method::Hunt, 400),
+    (Method::Spacer(Tuning::Quantified), 400),
+];
+const REPEATED: [(Method, u64); 8] = [
+    (Method::Diagrams, 500),
+    (Method::Spacer(Tuning::GlobalGuidance), 1200),
+    (Method::Given, 1000),
+    (Method::Hunt, 2500),
+    (Method::Spacer(Tuning::Plain), 1200),
+    (Method::Unroll, 1500),
+    (Method::Guess(0), 3000),
+    (Method::Guess(1), 3000),
+];
+
+pub struct Search<'a> {
+    pub engine: &'a Engine,
+    pub program: &'a Program,
+    pub flat: Flat,
+    /// Those that the program's symbols depend on.
+    pub axioms: Vec<Term>,
+    /// Cancelled when no check is open.
+    pub budget: Budget,
+    open: Mutex<Vec<Check>>,
+    settle: &'a (dyn Fn(&Check, Outcome) + Sync),
+    horn: OnceLock<Horn>,
+    /// Inductive; what one prover finds, the next ones start from.
+    lemmas: Mutex<Option<Lemmas>>,
+    /// Checks that Spacer has found reachable, so that only a trace is missing.
+    doubted: Mutex<Vec<Check>>,
+    /// Methods that more time would not help, and why.
+    finished: Mutex<Vec<(Method, Option<Stop>)>>,
+}
+
+impl<'a> Search<'a> {
+    /// Calls `settle` once for each check, as soon as its outcome is known.
+    pub fn run(
+        engine: &Engine,
+        program: &Program,
+        checks: &[Check],
+        is_system: bool,
+        budget: &Budget,
+        settle: &(dyn Fn(&Check, Outcome) + Sync),
+    ) {
+        let flat = Flat::new(program, checks);
+        let terms = flat.program.procedures.iter().flat_map(|graph| &graph.edges).flat_map(|edge| edge.action.terms());
+        let search = Search {
+            engine,
+            program,
+            axioms: witness::related_axioms(&program.axioms, terms),
+            flat,
+            budget: budget.slice(Duration::MAX),
+            open: Mutex::new(checks.to_vec()),
+            settle,
+            horn: OnceLock::new(),
+            lemmas: Mutex::default(),
+            doubted: Mutex::default(),
+            finished: Mutex::default(),
+        };
+        if search.flat.complete {
+            search.portfolio(is_system);
+        }
+        let reason = search.reason();
+        search.close(&search.open(), Outcome::Unknown(reason));
+    }
+
+    fn portfolio(&self, is_system: bool) {
+        let present: rustc_hash::FxHashSet<_> =
+            self.flat.program.procedures.iter().flat_map(|graph| graph.checks()).collect();
+        let absent: Vec<_> = self.open().into_iter().filter(|check| !present.contains(check)).collect();
+        self.prove(&absent, Proof { method: "the control flow alone".into(), ..Proof::default() });
+        if is_system {
+            self.attempt(Method::Diagrams, 150, 0);
+        }
+        self.attempt(Method::Given, 700, 0);
+        let doubling = |round: usize| REPEATED.map(|(method, time)| (method, time << round, round + 1));
+        let tasks =
+            Mutex::new(OPENING.map(|(method, time)| (method, time, 0)).into_iter().chain((0..20).flat_map(doubling)));
+        let lanes = if self.budget.is_spent() { 0 } else { self.engine.pool.capacity().min(2) };
+        parallel(&vec![(); lanes], |()| {
+            while let Some((method, time, round)) = { locked(&tasks).next() }.filter(|_| !self.budget.is_spent()) {
+                self.attempt(method, time, round);
+            }
+        });
+    }
+
+    fn attempt(&self, method: Method, milliseconds: u64, round: usize) {
+        if locked(&self.finished).iter().any(|(finished, _)| *finished == method)
+            || self.engine.is_disabled(&format!("{method:?}"))
+        {
+            return;
+        }
+        let Ok(mut lease) = self.engine.pool.lease(&self.budget) else { return };
+        // The slice starts once a core is free, so that waiting costs no engine its turn.
+        let (budget, started) = (self.budget.slice(Duration::from_millis(milliseconds)), std::time::Instant::now());
+        let result = match method {
+            Method::Diagrams => finite::run(
+                self,
+                milliseconds as usize * 4_000,
+                &mut lease,
+                &self.budget.slice(Duration::from_millis(milliseconds + 1_000)),
+            ),
+            Method::Given | Method::Guess(_) => self.prune_guesses(method, &mut lease, &budget),
+            Method::Spacer(tuning) => self.spacer(tuning, round, &mut lease, &budget),
+            Method::Unroll => unroll::run(self, usize::MAX, &mut lease, &budget),
+            Method::Hunt => explore::hunt(self, milliseconds, &mut lease, &budget),
+            Method::Axioms => self.contradict_axioms(&mut lease, &budget),
+        };
+        tracing::debug!("{method:?}: {result:?} after {:?}, {} open", started.elapsed(), self.open().len());
+        if result != Err(Stop::OutOfTime) {
+            locked(&self.finished).push((method, result.err()));
+        }
+    }
+
+    pub fn open(&self) -> Vec<Check> {
+        locked(&self.open).clone()
+    }
+
+    pub fn is_open(&self, check: &Check) -> bool {
+        locked(&self.open).contains(check)
+    }
+
+    pub fn horn(&self) -> &Horn {
+        self.horn.get_or_init(|| Horn::new(&self.flat.program, &self.axioms))
+    }
+
+    fn close(&self, checks: &[Check], outcome: Outcome) {
+        let (mut open, closing) = (locked(&self.open), checks.iter().collect::<rustc_hash::FxHashSet<_>>());
+        open.extract_if(.., |check| closing.contains(check)).for_each(|check| (self.settle)(&check, outcome.clone()));
+        if open.is_empty() {
+            self.budget.cancel();
+        }
+    }
+
+    pub fn prove(&self, checks: &[Check], proof: Proof) {
+        self.close(checks, Outcome::Proved(Arc::new(proof)));
+    }
+
+    pub fn refute(&self, witness: Witness, lease: &mut Lease, budget: &Budget) -> Result<(), Stop> {
+        let (check, counterexample) = witness::confirm(self.program, witness, lease, budget)?;
+        self.close(&[check], Outcome::Violated(counterexample));
+        Ok(())
+    }
+
+    fn known(&self) -> Lemmas {
+        locked(&self.lemmas).clone().unwrap_or_else(|| self.horn().no_lemmas())
+    }
+
+    fn certify(&self, lemmas: &Lemmas, checks: &[Check], method: &str, session: &mut Session) -> Result<(), Stop> {
+        let trim = lemmas.iter().map(Vec::len).sum::<usize>() > 1 && method != GIVEN;
+        let (proved, proof) = horn::certify(self.horn(), lemmas, checks, trim, session)?;
+        let method = if lemmas.iter().all(Vec::is_empty) { "one verification condition" } else { method };
+        self.prove(&proved, Proof { method: method.into(), ..proof });
+        Ok(())
+    }
+
+    fn prune_guesses(&self, method: Method, lease: &mut Lease, budget: &Budget) -> Result<(), Stop> {
+        let (horn, known) = (self.horn(), self.known());
+        let (guesses, patience, name) = match method {
+            Method::Guess(_) if horn.predicates.is_empty() => return Ok(()),
+            Method::Guess(level) => {
+                (horn::guess(horn, level, budget)?, Duration::from_millis(60), "inferred invariants")
+            }
+            _ => (horn::given(horn), budget.remaining() / 3, GIVEN),
+        };
+        let mut session = Session::new(lease, budget);
+        let found = horn::houdini(horn, &known, guesses, patience, &mut session)?;
+        let lemmas = {
+            let mut shared = locked(&self.lemmas);
+            let lemmas = shared.get_or_insert(known);
+            merge(lemmas, found);
+            lemmas.clone()
+        };
+        session.set_patience(Some(budget.remaining() / 2));
+        let before = std::time::Instant::now();
+        self.certify(&lemmas, &self.open(), name, &mut session)?;
+        // A slow answer was probably a query that gave up, which more time may cure.
+        if before.elapsed() > budget.remaining() / 2 { Err(Stop::OutOfTime) } else { Ok(()) }
+    }
+
+    fn spacer(&self, tuning: Tuning, round: usize, lease: &mut Lease, budget: &Budget) -> Result<(), Stop> {
+        let horn = self.horn();
+        let has_maps =
+            horn.predicates.iter().flat_map(|each| &each.variables).any(|variable| variable.sort().as_map().is_some());
+        let mut checks = self.open();
+        checks.retain(|check| !locked(&self.doubted).contains(check));
+        if horn.predicates.is_empty() || checks.is_empty() || tuning == Tuning::Quantified && !has_maps {
+            return Ok(());
+        }
+        // Later rounds take the checks apart, so that a hard one does not hold up the others.
+        let mut groups: Vec<&[Check]> =
+            checks.chunks(if round > 0 { checks.len().div_ceil(4) } else { checks.len() }).collect();
+        while let Some(group) = groups.pop() {
+            let share = budget.slice(budget.remaining() / (groups.len() as u32 + 1));
+            let mut lemmas = self.known();
+            match horn::spacer(horn, &lemmas, group, tuning, &mut Session::bare(lease, &share)) {
+                Ok(Some(found)) => {
+                    merge(&mut lemmas, found);
+                    let recheck = self.budget.slice(Duration::from_secs(2));
+                    self.certify(&lemmas, &self.open(), "invariants from Spacer", &mut Session::new(lease, &recheck))?;
+                }
+                Ok(None) if group.len() == 1 => locked(&self.doubted).push(group[0].clone()),
+                Ok(None) => groups.extend(group.chunks(group.len().div_ceil(2))),
+                Err(Stop::OutOfTime) => budget.check()?,
+                Err(stop) => return Err(stop),
+            }
+        }
+        Err(Stop::OutOfTime)
+    }
+
+    fn contradict_axioms(&self, lease: &mut Lease, budget: &Budget) -> Result<(), Stop> {
+        let axioms = &self.program.axioms;
+        if axioms.len() > self.axioms.len() && Session::new(lease, budget).refutes(axioms)? {
+            let obligations =
+                vec![Obligation { title: "the axioms contradict each other".into(), formulas: axioms.to_vec() }];
+            self.prove(
+                &self.open(),
+                Proof { method: "a contradiction among the axioms".into(), invariants: Vec::new(), obligations },
+            );
+        }
+        Ok(())
+    }
+
+    fn reason(&self) -> Arc<str> {
+        let finished = locked(&self.finished);
+        let stop_of =
+            |wanted: Method| finished.iter().find(|(method, _)| *method == wanted).and_then(|(_, stop)| stop.as_ref());
+        if let Some(broken) =
+            finished.iter().filter_map(|(_, stop)| stop.as_ref()).find(|stop| matches!(stop, Stop::Broken(_)))
+        {
+            return broken.reason();
+        }
+        match stop_of(Method::Unroll) {
+            _ if !self.flat.complete => "the program is too large once its calls are inlined".into(),
+            Some(stop) => format!("no proof was found, and {}", stop.reason()).into(),
+            None => "time ran out before a proof or a counterexample was found".into(),
+        }
+    }
+}
+
+const GIVEN: &str = "the stated invariants and contracts";
+
+fn merge(lemmas: &mut Lemmas, more: Lemmas) {
+    for (own, more) in lemmas.iter_mut().zip(more) {
+        *own = own.drain(..).chain(more).collect::<indexmap::IndexSet<_>>().into_iter().collect();
+    }
+}

@@ -1,0 +1,139 @@
+//! One conversation with a fresh solver.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use super::{Expression, Lease, Script};
+use crate::engine::{Budget, Stop};
+use crate::logic::{Term, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Satisfiable,
+    Unsatisfiable,
+    Unknown,
+}
+
+pub struct Session<'a, 'p> {
+    lease: &'a mut Lease<'p>,
+    budget: &'a Budget,
+    pub script: Script,
+    fresh: bool,
+    patience: Option<Duration>,
+}
+
+impl<'a, 'p> Session<'a, 'p> {
+    pub fn bare(lease: &'a mut Lease<'p>, budget: &'a Budget) -> Session<'a, 'p> {
+        Session { lease, budget, script: Script::default(), fresh: true, patience: None }
+    }
+
+    /// For plain queries. Nothing is sent until there is a question.
+    pub fn new(lease: &'a mut Lease<'p>, budget: &'a Budget) -> Session<'a, 'p> {
+        let mut session = Session::bare(lease, budget);
+        session.command("(set-option :global-declarations true) (set-option :produce-unsat-assumptions true)");
+        session.push();
+        session
+    }
+
+    pub fn command(&mut self, text: &str) {
+        let _ = writeln!(self.script.text, "{text}");
+    }
+
+    pub fn push(&mut self) {
+        self.command("(push 1)");
+    }
+
+    pub fn pop(&mut self) {
+        self.command("(pop 1)");
+    }
+
+    pub fn assert<'t>(&mut self, formulas: impl IntoIterator<Item = &'t Term>) {
+        formulas.into_iter().filter(|formula| !formula.is_true()).for_each(|formula| self.script.assert(formula));
+    }
+
+    /// After this long a query answers `Unknown`, and the session goes on. Returns the setting before.
+    pub fn set_patience(&mut self, patience: Option<Duration>) -> Option<Duration> {
+        if self.patience != patience {
+            let milliseconds = patience.map_or(u32::MAX.into(), |patience| patience.as_millis().max(1));
+            self.command(&format!("(set-option :timeout {milliseconds})"));
+        }
+        std::mem::replace(&mut self.patience, patience)
+    }
+
+    /// An error anywhere in the script voids the reply: an assertion may have been skipped.
+    pub fn ask(&mut self, question: &str) -> Result<String, Stop> {
+        self.command(question);
+        let reply =
+            self.lease.request(&std::mem::take(&mut self.script.text), std::mem::take(&mut self.fresh), self.budget)?;
+        match reply.lines().find(|line| line.starts_with("(error")) {
+            Some(line) if line.contains("memory") => Err(Stop::Broken("the solver passed its memory cap".into())),
+            Some(line) => Err(Stop::GaveUp(format!("the solver reported {line}"))),
+            None => Ok(reply),
+        }
+    }
+
+    pub fn answer(&mut self, question: &str) -> Result<Answer, Stop> {
+        Ok(match self.ask(question)?.trim() {
+            "sat" => Answer::Satisfiable,
+            "unsat" => Answer::Unsatisfiable,
+            _ => Answer::Unknown,
+        })
+    }
+
+    /// `assumed` are Boolean variables.
+    pub fn check(&mut self, assumed: &[Term]) -> Result<Answer, Stop> {
+        let assumed: Vec<_> = assumed.iter().map(|literal| self.script.term(literal)).collect();
+        self.answer(&format!("(check-sat-assuming ({}))", assumed.join(" ")))
+    }
+
+    /// The incremental core first; then Z3's full preprocessing, which decides more non-linear and quantified goals.
+    pub fn check_hard(&mut self) -> Result<Answer, Stop> {
+        const FIRST_TRY: Duration = Duration::from_millis(400);
+        let patience = self.patience;
+        self.set_patience(Some(patience.map_or(FIRST_TRY, |patience| patience.min(FIRST_TRY))));
+        let first = self.check(&[]);
+        self.set_patience(patience);
+        if first == Ok(Answer::Unknown) { self.answer("(check-sat-using default)") } else { first }
+    }
+
+    /// Whether these formulas contradict what is asserted.
+    pub fn refutes(&mut self, formulas: &[Term]) -> Result<bool, Stop> {
+        if formulas.iter().any(Term::is_false) {
+            return Ok(true);
+        }
+        self.push();
+        self.assert(formulas);
+        let answer = self.check_hard();
+        self.pop();
+        Ok(answer? == Answer::Unsatisfiable)
+    }
+
+    /// The assumptions that the last refutation needed.
+    pub fn core(&mut self) -> Result<Vec<Term>, Stop> {
+        let members = Expression::parse_list(&self.ask("(get-unsat-assumptions)")?).unwrap_or_default();
+        Ok(members.iter().filter_map(|member| self.script.read(member, [])).collect())
+    }
+
+    /// From the last model; None for a value that has no term, such as an irrational number.
+    pub fn values(&mut self, terms: &[Term]) -> Result<Vec<Option<Term>>, Stop> {
+        if terms.is_empty() {
+            return Ok(Vec::new());
+        }
+        let texts: Vec<_> = terms.iter().map(|term| self.script.term(term)).collect();
+        let pairs =
+            Expression::parse_list(&self.ask(&format!("(get-value ({}))", texts.join(" ")))?).unwrap_or_default();
+        let value = |position: usize| self.script.read(pairs.get(position)?.list().get(1)?, []);
+        Ok((0..terms.len())
+            .map(|position| value(position).filter(|value| value.sort() == terms[position].sort()))
+            .collect())
+    }
+
+    pub fn value(&mut self, term: &Term) -> Result<Option<Value>, Stop> {
+        Ok(self.values(std::slice::from_ref(term))?.remove(0).and_then(|value| value.as_value().cloned()))
+    }
+
+    /// Whether the solver has heard of every symbol in a term.
+    pub fn knows(&self, term: &Term) -> bool {
+        !term.any(|part| Script::symbol_of(part).is_some_and(|symbol| !self.script.symbols.contains_key(&symbol)))
+    }
+}

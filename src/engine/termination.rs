@@ -1,0 +1,96 @@
+//! Does a cycle end? A lasso shows that it does not. A ranking function shows that it does, and so does the absence
+//! of a lasso when the state is finite. Each is put to the portfolio as a question of reachability.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::ranking::{Evidence, decreases};
+use super::watch::Goal;
+use super::{Budget, Engine, Outcome, Proof, Subject, finite};
+use crate::logic::{Sort, Term, Variable, fingerprint};
+
+const MOST_RANKINGS: usize = 24;
+const FIRST_LOOK: Duration = Duration::from_millis(300);
+
+fn named(proof: &Proof, method: String) -> Outcome {
+    Outcome::Proved(Arc::new(Proof { method, ..proof.clone() }))
+}
+
+impl Engine {
+    /// `finite` are the variables that have finitely many values whenever the goal's head is reached.
+    pub fn terminates(&self, ticks: &Subject, goal: &Goal, finite: &[Variable], budget: &Budget) -> Outcome {
+        let key = fingerprint(&(ticks.fingerprint, &goal.check, "termination"));
+        self.outcomes.get(key, budget).unwrap_or_else(|| {
+            let outcome = self.argue(ticks, goal, finite, budget);
+            self.outcomes.put(key, outcome.clone(), !matches!(outcome, Outcome::Unknown(_)), budget);
+            outcome
+        })
+    }
+
+    fn argue(&self, ticks: &Subject, goal: &Goal, finite: &[Variable], budget: &Budget) -> Outcome {
+        let state = goal.state(ticks.program);
+        let present: Vec<_> = state.iter().map(Variable::term).collect();
+        let repeats =
+            |earlier: &[Term]| Term::all(earlier.iter().zip(&present).map(|(earlier, now)| earlier.equals(now)));
+        let lasso = goal.watch(ticks.program, &present, true, repeats).program;
+        let find_lasso = |budget: &Budget| self.decide_one(&Subject::system(&lasso), &goal.check, budget);
+        let is_finite =
+            state.iter().all(|each| matches!(each.sort(), Sort::Bool | Sort::Enum(_)) || finite.contains(each));
+        let by_no_repeat = |proof: &Proof| match &*proof.method {
+            finite::METHOD => named(proof, finite::METHOD.into()),
+            _ => named(proof, "invariants that exclude the looping states".into()),
+        };
+        // A small finite system gets its exact answer at once; elsewhere a ranking function is the cheaper proof.
+        if is_finite {
+            match find_lasso(&budget.slice(FIRST_LOOK)) {
+                Outcome::Proved(proof) => return by_no_repeat(&proof),
+                Outcome::Unknown(_) => {}
+                violated => return violated,
+            }
+        }
+        if let Some(proved) = self.rank(ticks, goal, &state, &budget.slice(budget.remaining() * 2 / 3)) {
+            return proved;
+        }
+        match find_lasso(budget) {
+            Outcome::Proved(proof) if is_finite => by_no_repeat(&proof),
+            Outcome::Proved(_) => Outcome::Unknown("no state repeats, but no ranking function was found either".into()),
+            Outcome::Unknown(reason) => Outcome::Unknown(format!("no ranking function was found, and {reason}").into()),
+            violated => violated,
+        }
+    }
+
+    fn rank(&self, ticks: &Subject, goal: &Goal, state: &[Variable], budget: &Budget) -> Option<Outcome> {
+        let watch = |ranking: &[Term]| {
+            goal.watch(ticks.program, ranking, false, |earlier| decreases(earlier, ranking).negated())
+        };
+        let mut evidence = Evidence::new(ticks.program, goal, state);
+        evidence.sample(goal, &watch(&[]), budget);
+        let mut stated = goal
+            .graph(ticks.program)
+            .landmarks
+            .get(&goal.head)
+            .map(|mark| mark.measure.clone())
+            .filter(|measure| !measure.is_empty());
+        for _ in 0..MOST_RANKINGS {
+            let origin = if stated.is_some() { "stated " } else { "" };
+            let ranking = stated.take().or_else(|| evidence.ranking())?;
+            let (watched, listed) =
+                (watch(&ranking), ranking.iter().map(Term::to_string).collect::<Vec<_>>().join(", "));
+            match self.decide_one(&Subject::system(&watched.program), &goal.check, budget) {
+                Outcome::Proved(proof) => {
+                    return Some(named(
+                        &proof,
+                        match ranking.len() {
+                            0 => "invariants that exclude the looping states".into(),
+                            1 => format!("the {origin}ranking function `{listed}`"),
+                            _ => format!("the {origin}lexicographic ranking function `({listed})`"),
+                        },
+                    ));
+                }
+                Outcome::Violated(counterexample) if evidence.study(goal, &watched, &counterexample) => {}
+                _ => return None,
+            }
+        }
+        None
+    }
+}

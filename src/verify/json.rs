@@ -1,0 +1,155 @@
+//! A report as JSON, version 1. Fields may be added, but none is removed or changes its meaning.
+
+use serde_json::{Map, Value, json};
+
+use super::narration::{proof_invariants, step_text};
+use super::{CheckResult, ComponentResult, Report};
+use crate::cfg::Role;
+use crate::db::Plan;
+use crate::diagnostic::Diagnostic;
+use crate::engine::{Outcome, PhaseState};
+use crate::exec::{Bindings, StepKind, TraceStep};
+use crate::phase::{Component, System};
+use crate::text::{Document, Span};
+
+pub const VERSION: u32 = 1;
+
+struct Writer<'a> {
+    plan: &'a Plan,
+    document: Document,
+}
+
+pub fn file(report: &Report, path: &str) -> Value {
+    let writer = Writer { plan: &report.plan, document: Document::new(&report.plan.parse.text) };
+    let components = report.plan.system.iter().flat_map(|system| {
+        system
+            .components
+            .iter()
+            .zip(&report.components)
+            .map(|(component, result)| writer.component(system, component, result))
+    });
+    json!({
+        "path": path,
+        "verdict": report.verdict.name(),
+        "diagnostics": report.diagnostics.iter().map(|diagnostic| writer.diagnostic(diagnostic)).collect::<Value>(),
+        "checks": report.checks.iter().map(|result| writer.check(result)).collect::<Value>(),
+        "sccs": components.collect::<Value>(),
+        "tick_steps": report.tick_steps.map(|steps| json!({"max": steps.max, "exact": steps.exact})),
+    })
+}
+
+fn joined(mut first: Value, second: Value) -> Value {
+    if let (Value::Object(fields), Value::Object(more)) = (&mut first, second) {
+        fields.extend(more);
+    }
+    first
+}
+
+fn object(bindings: &Bindings) -> Value {
+    bindings.iter().map(|(name, value)| (name.clone(), Value::from(&**value))).collect::<Map<_, _>>().into()
+}
+
+impl Writer<'_> {
+    fn start(&self, span: Span) -> Value {
+        let (line, column) = self.document.line_and_column(span.start);
+        json!({"line": line, "column": column})
+    }
+
+    fn range(&self, span: Span) -> Value {
+        let (line, column) = self.document.line_and_column(span.end);
+        joined(self.start(span), json!({"end_line": line, "end_column": column}))
+    }
+
+    fn diagnostic(&self, diagnostic: &Diagnostic) -> Value {
+        let places = |places: &[(Span, String)]| {
+            places.iter().map(|(span, text)| joined(self.start(*span), json!({"message": text}))).collect::<Value>()
+        };
+        let mut fields = json!({
+            "code": diagnostic.code.name(), "severity": diagnostic.severity.name(), "message": diagnostic.message,
+            "label": diagnostic.label, "help": diagnostic.help, "notes": diagnostic.notes,
+            "related": places(&diagnostic.related), "steps": places(&diagnostic.steps),
+        });
+        if let Value::Object(fields) = &mut fields {
+            fields.retain(|_, value| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty()));
+        }
+        joined(self.range(diagnostic.span), fields)
+    }
+
+    fn check(&self, result: &CheckResult) -> Value {
+        let fields = joined(
+            self.range(result.span),
+            json!({"kind": result.check.kind.name(), "status": result.status(), "trace": []}),
+        );
+        joined(fields, self.evidence(result.outcome.as_ref()))
+    }
+
+    fn evidence(&self, outcome: Option<&Outcome>) -> Value {
+        match outcome {
+            None => json!({}),
+            Some(Outcome::Unknown(reason)) => json!({"reason": &**reason}),
+            Some(Outcome::Proved(proof)) => {
+                let invariant = |(span, text)| joined(self.start(span), json!({"text": Value::String(text)}));
+                json!({"method": proof.method, "invariants": proof_invariants(self.plan, proof).into_iter().map(invariant).collect::<Value>()})
+            }
+            Some(Outcome::Violated(found)) => json!({
+                "trace": found.trace.steps.iter().map(|step| self.step(step)).collect::<Value>(),
+                "inputs": object(&found.trace.inputs),
+                "values": object(&found.trace.values),
+                "stack": found.trace.stack.iter().map(|site| self.start(self.plan.span(site))).collect::<Value>(),
+                "loop_start": found.trace.loop_start,
+            }),
+        }
+    }
+
+    fn step(&self, step: &TraceStep) -> Value {
+        let text = step_text(self.plan, step);
+        let kind = match &step.kind {
+            StepKind::Return => "return",
+            StepKind::Folded { .. } => "folded",
+            StepKind::Edge(Role::Branch(_)) => "branch",
+            StepKind::Edge(Role::Loop(_)) => "loop",
+            StepKind::Edge(Role::Initial) => "initial",
+            StepKind::Edge(Role::TickStart) => "tick",
+            StepKind::Edge(Role::Phase(_)) => "phase",
+            StepKind::Edge(Role::Node(_)) => "node",
+            StepKind::Edge(Role::Transition) => "transition",
+            StepKind::Edge(Role::LoopStart) => "loop-start",
+            StepKind::Edge(Role::Failed(_)) => "failure",
+            StepKind::Edge(_) if text.starts_with("call ") => "call",
+            StepKind::Edge(_) => "statement",
+        };
+        let fields = json!({
+            "kind": kind, "text": text, "depth": step.depth, "tick": step.tick, "phase": step.phase.as_deref(),
+            "changes": object(&step.changes),
+        });
+        joined(self.start(self.plan.span(&step.site)), fields)
+    }
+
+    fn component(&self, system: &System, component: &Component, result: &ComponentResult) -> Value {
+        let (name, certificate) = (|at: usize| &*system.phases[component.phases[at]].name, result.certificate.as_ref());
+        let state = |state: &PhaseState| {
+            let values = component
+                .problem
+                .variables
+                .iter()
+                .zip(&state.values)
+                .map(|((variable, _), value)| (variable.to_string(), value.to_string()));
+            json!({"phase": name(state.phase), "values": object(&values.collect())})
+        };
+        let witness = certificate.and_then(|certificate| certificate.witness.as_ref());
+        let fields = json!({
+            "phases": (0..component.phases.len()).map(name).collect::<Value>(),
+            "relevant": component.relevant.iter().map(|variable| system.variables[*variable].variable.to_string()).collect::<Value>(),
+            "bound": component.bound.as_ref().map(ToString::to_string),
+            "limit": component.problem.limit,
+            "c2star": certificate.map_or("unknown", |certificate| certificate.c2star.name()),
+            "first_unsat_depth": certificate.and_then(|certificate| certificate.first_unsat_depth),
+            "refined": result.refined_name(),
+            "witness": witness.map(|path| json!({"loop_start": path.loop_start, "states": path.states.iter().map(state).collect::<Value>()})),
+        });
+        joined(
+            joined(self.start(system.phases[component.phases[0]].span), fields),
+            self.evidence(result.refined.as_ref()),
+        )
+    }
+}

@@ -1,0 +1,100 @@
+//! Traces, witnesses and invariants in words.
+
+use crate::cfg::{CheckKind, Role};
+use crate::db::Plan;
+use crate::engine::{PhasePath, Proof};
+use crate::exec::{Bindings, StepKind, Trace, TraceStep};
+use crate::phase::{Component, System};
+use crate::text::{Span, count, excerpt};
+
+pub(super) fn listed(bindings: &Bindings) -> String {
+    bindings.iter().map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
+}
+
+/// What happens, without the values.
+pub(super) fn step_text(plan: &Plan, step: &TraceStep) -> String {
+    let source = || excerpt(plan.parse.source(plan.span(&step.site)));
+    let role = match &step.kind {
+        StepKind::Return => return format!("back from {}", source()),
+        StepKind::Folded { steps, rounds: 0 | 1 } => return format!("… {}", count(*steps, "more step")),
+        StepKind::Folded { steps, rounds } => return format!("… {} ({steps} steps)", count(*rounds, "more round")),
+        StepKind::Edge(role) => role,
+    };
+    match role {
+        Role::Branch(taken) => format!("if ({}): {taken}", source()),
+        Role::Loop(taken) => format!("{}: {}", source(), if *taken { "enters" } else { "leaves" }),
+        Role::Passed(_) => format!("{} holds", source()),
+        Role::Failed(CheckKind::Termination) => "back in the state at the start of the loop".into(),
+        Role::Failed(_) => format!("{} fails", source()),
+        Role::Initial => "initially".into(),
+        Role::TickStart => format!("tick {}", step.tick.unwrap_or(0)),
+        Role::Phase(name) => format!("phase {name}"),
+        Role::Node(name) => format!("run {name}"),
+        Role::LoopStart => "the loop starts here".into(),
+        Role::Statement | Role::Transition | Role::TickEnd | Role::Hidden => source(),
+    }
+}
+
+pub fn describe_step(plan: &Plan, step: &TraceStep) -> String {
+    let text = step_text(plan, step);
+    if step.changes.is_empty() { text } else { format!("{text}  → {}", listed(&step.changes)) }
+}
+
+/// Indented by tick, phase and call. Initial values that the source states are left out.
+pub(super) fn trace_steps(plan: &Plan, trace: &Trace) -> Vec<(Span, String)> {
+    const DEEPEST_INDENT: usize = 8;
+    let is_told = |step: &&TraceStep| {
+        step.kind != StepKind::Edge(Role::Initial)
+            || !step.changes.is_empty()
+                && plan.parse.source(plan.span(&step.site)).trim_end_matches([';', ' ']).ends_with('*')
+    };
+    let line = |step: &TraceStep| {
+        let heading = usize::from(matches!(step.kind, StepKind::Edge(Role::TickStart | Role::Phase(_))));
+        let level =
+            (usize::from(step.tick.is_some()) + usize::from(step.phase.is_some()) + step.depth).saturating_sub(heading);
+        (plan.span(&step.site), format!("{}{}", "  ".repeat(level.min(DEEPEST_INDENT)), describe_step(plan, step)))
+    };
+    trace.steps.iter().filter(is_told).map(line).collect()
+}
+
+/// One line per transition, at the transition. The first shows every value, the others what the phase changed.
+pub fn witness_steps(system: &System, component: &Component, path: &PhasePath) -> Vec<(Span, String)> {
+    let (variables, phase) = (&component.problem.variables, |at: usize| &system.phases[component.phases[at]]);
+    let width = path.states.iter().map(|state| phase(state.phase).name.chars().count()).max().unwrap_or(0);
+    let step = |(number, pair): (usize, &[crate::engine::PhaseState])| {
+        let (from, to) = (phase(pair[0].phase), phase(pair[1].phase));
+        let value_of =
+            |variable: &_| Some(pair[1].values[variables.iter().position(|(each, _)| each == variable)?].clone());
+        let mut towards =
+            from.transitions.iter().filter(|transition| transition.target == Some(component.phases[pair[1].phase]));
+        let first = towards.clone().next();
+        let taken = if towards.clone().count() > 1 {
+            towards.find(|each| !each.guard.substitute(value_of).is_false())
+        } else {
+            first
+        };
+        let shown = variables
+            .iter()
+            .zip(pair[0].values.iter().zip(&pair[1].values))
+            .filter(|(_, (old, new))| number == 0 || old != new);
+        let mut values: Vec<_> = shown
+            .map(|((variable, _), (old, new))| format!("{variable} {} {new}", if old == new { "=" } else { ":=" }))
+            .collect();
+        values.extend(
+            (path.loop_start.is_some() && number + 2 == path.states.len()).then(|| "(back at the start)".into()),
+        );
+        let text =
+            format!("{:width$} → {:width$}  {}", from.name, to.name, values.join(", ").replace(", (back", "  (back"));
+        (taken.map_or(from.span, |transition| transition.span), text.trim_end().to_owned())
+    };
+    path.states.windows(2).enumerate().map(step).collect()
+}
+
+/// Each at its `while`, label or phase. One that holds at the start of every tick is at the initial phase.
+pub fn proof_invariants(plan: &Plan, proof: &Proof) -> Vec<(Span, String)> {
+    let mut invariants: Vec<_> =
+        proof.invariants.iter().map(|(site, invariant)| (plan.span(site), invariant.to_string())).collect();
+    invariants.sort();
+    invariants.dedup();
+    invariants
+}

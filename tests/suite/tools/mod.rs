@@ -1,0 +1,1 @@
+//! `fmt`, `graph`, `run` and `dap`.
