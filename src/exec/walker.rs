@@ -107,7 +107,8 @@ impl<'a> Walker<'a> {
         self.machine.evaluate(state, term, &mut self.world, &mut self.dice)
     }
 
-    fn satisfy(&mut self, state: &State, condition: &Term) -> bool {
+    /// Picks values for the open inputs in a condition so that it holds, if it finds some.
+    pub fn satisfy(&mut self, state: &State, condition: &Term) -> bool {
         let open = self.machine.evaluate(state, condition, &mut self.world, &mut Silent);
         if let Some(truth) = open.truth() {
             return truth;

@@ -1,1 +1,40 @@
-//! Seeded runs of systems and procedures.
+//! Concrete runs for people: seeded simulation, and the replay of saved counterexamples.
+
+mod output;
+mod quantifiers;
+mod rows;
+mod saved;
+mod simulation;
+mod stop;
+mod waves;
+
+pub use output::{Format, Sink, sink};
+pub use quantifiers::expand_quantifiers;
+pub use rows::{Cell, Row, Table};
+pub use saved::{Replay, replay, save};
+pub use simulation::{Limits, Simulation};
+pub use stop::{Reason, Stop};
+
+use crate::cfg::Program;
+use crate::db::Plan;
+use crate::sema::closest;
+
+/// The named procedure; else the system; else the only procedure with a body, or `main`.
+pub fn program_to_run(plan: &Plan, procedure: Option<&str>) -> Result<Program, String> {
+    if let (None, Some(ticks)) = (procedure, plan.ticks()) {
+        return Ok(ticks.clone());
+    }
+    let entries: Vec<_> = plan.entries.iter().map(|entry| &*entry.program.procedures[0].name).collect();
+    let name = match (procedure, &entries[..]) {
+        (Some(name), _) | (None, &[name]) => name,
+        (None, []) => return Err("the file has no phases and no procedure with a body".into()),
+        (None, _) if entries.contains(&"main") => "main",
+        (None, _) => return Err(format!("name the procedure to run, such as `{}`", entries[0])),
+    };
+    let lowered = plan.procedures.get(name).ok_or_else(|| {
+        let advice = closest(name, plan.procedures.keys().map(|name| &**name));
+        let advice = advice.map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default();
+        format!("there is no procedure named `{name}`{advice}")
+    })?;
+    Ok(plan.program_from(lowered.procedure.clone()))
+}

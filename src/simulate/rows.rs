@@ -1,0 +1,95 @@
+//! What a run shows: a row for each finished tick, or one for a procedure that returned.
+
+use crate::cfg::{Edge, Role};
+use crate::db::Plan;
+use crate::exec::{Datum, Machine, Oracle, State, World};
+use crate::logic::{Name, Rational, Value, Variable};
+use crate::phase::{Initial, System, TICK};
+
+pub enum Cell {
+    /// Not assigned yet, or left open by a counterexample.
+    Empty,
+    Scalar(Value),
+    /// Such as the cells of a map that the run has touched.
+    Text(String),
+}
+
+pub struct Row {
+    pub tick: usize,
+    pub phases: Vec<Name>,
+    /// In the order of `Table::columns`.
+    pub cells: Vec<Cell>,
+}
+
+#[derive(Clone)]
+pub struct Table {
+    pub columns: Vec<Variable>,
+    /// The time that a tick takes; none for a procedure.
+    pub period: Option<Rational>,
+    /// For each column that starts without a value, what it holds until it is assigned.
+    placeholders: Vec<Option<Datum>>,
+}
+
+/// How far a run has come.
+#[derive(Clone, Default)]
+pub(super) struct Progress {
+    /// The number of ticks begun.
+    pub ticks: usize,
+    /// Those that the latest tick has entered.
+    pub phases: Vec<Name>,
+}
+
+impl Progress {
+    pub fn note(&mut self, edge: &Edge) {
+        match &edge.role {
+            Role::TickStart => *self = Progress { ticks: self.ticks + 1, phases: Vec::new() },
+            Role::Phase(name) => self.phases.push(name.clone()),
+            _ => {}
+        }
+    }
+}
+
+impl Table {
+    pub fn new(plan: &Plan, machine: &Machine) -> Table {
+        let entry = &machine.program.procedures[0];
+        let Some(system) = plan.system.as_ref().filter(|_| &*entry.name == TICK) else {
+            let columns: Vec<_> = entry.inputs.iter().chain(&entry.outputs).chain(&machine.globals).cloned().collect();
+            return Table { placeholders: vec![None; columns.len()], columns, period: None };
+        };
+        let time = system.options.spans.contains_key("base_dt").then_some(&System::CLOCK_TIME);
+        let positions = time.into_iter().chain(system.nodes.iter().flat_map(|node| &node.variables));
+        let states: Vec<_> = positions.map(|position| &system.variables[*position]).collect();
+        // The tick loop starts with one edge for each variable, and an input is named after its step.
+        let step = |variable: &Variable| entry.edges.iter().position(|edge| edge.action.writes() == [variable]);
+        let placeholder = |state: &&crate::phase::StateVariable| {
+            let step = (state.initial == Initial::Unset).then(|| step(&state.variable))??;
+            Some(Datum::Open(state.variable.version(step + 1).term()))
+        };
+        Table {
+            columns: states.iter().map(|state| state.variable.clone()).collect(),
+            period: Some(system.options.base_dt.clone()),
+            placeholders: states.iter().map(placeholder).collect(),
+        }
+    }
+
+    pub(super) fn row(
+        &self,
+        (machine, state): (&Machine, &State),
+        progress: &Progress,
+        world: &mut World,
+        oracle: &mut impl Oracle,
+    ) -> Row {
+        let cell = |(variable, placeholder): (&Variable, &Option<Datum>)| {
+            let term = variable.term();
+            if machine.read(state, &term) == placeholder.as_ref() {
+                return Cell::Empty;
+            }
+            match machine.evaluate(state, &term, world, oracle) {
+                Datum::Scalar(value) => Cell::Scalar(value),
+                other => world.describe(&other).map_or(Cell::Empty, Cell::Text),
+            }
+        };
+        let cells = self.columns.iter().zip(&self.placeholders).map(cell).collect();
+        Row { tick: progress.ticks.saturating_sub(1), phases: progress.phases.clone(), cells }
+    }
+}

@@ -1,0 +1,174 @@
+//! Counterexample files. They hold edges and inputs but no positions, so comments and whitespace do not matter.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::rows::{Progress, Row, Table};
+use super::stop::{Reason, Scene, Stop};
+use crate::cfg::{CheckKind, Edge, Program, Role, Step};
+use crate::db::Plan;
+use crate::exec::{Datum, Machine, Silent, State, Witness, World};
+use crate::logic::{Kind, Operator, Term, Value, fingerprint};
+use crate::phase::TICK;
+use crate::text::Document;
+
+const VERSION: u64 = 1;
+
+#[derive(Deserialize, Serialize)]
+struct Saved {
+    version: u64,
+    /// The entry procedure first.
+    procedures: Vec<String>,
+    /// Of the code that it was found in.
+    digest: String,
+    /// Each a position in `procedures` and an edge of that procedure.
+    path: Vec<(usize, u32)>,
+    /// The position in `path` from which the rest repeats.
+    loop_start: Option<usize>,
+    inputs: BTreeMap<String, String>,
+}
+
+/// A saved counterexample, executed again.
+pub struct Replay {
+    pub table: Table,
+    pub rows: Vec<Row>,
+    pub stop: Stop,
+    /// The code differs from that in which it was found.
+    pub is_edited: bool,
+    /// It rests on a quantifier, which only a solver can evaluate.
+    pub has_assumed: bool,
+}
+
+fn program_at(plan: &Plan, entry: &str) -> Option<Program> {
+    if entry == TICK { plan.ticks().cloned() } else { Some(plan.program_from(plan.lowered(entry)?.procedure.clone())) }
+}
+
+fn digest(program: &Program) -> String {
+    let procedures = program.procedures.iter().map(|procedure| format!("{procedure}{}", procedure.entry_condition));
+    let text: Vec<_> = procedures.chain(program.axioms.iter().map(Term::to_string)).collect();
+    format!("{:032x}", fingerprint(&text.join("\n")))
+}
+
+/// The name of an input in the file. `renumber` maps the step at which a variable became arbitrary.
+fn key(unknown: &Term, renumber: &impl Fn(usize) -> usize) -> String {
+    match unknown.kind() {
+        Kind::Variable(name) => match name.rsplit_once('@').and_then(|(name, step)| Some((name, step.parse().ok()?))) {
+            Some((name, step)) => format!("{name}@{}", renumber(step)),
+            None => name.to_string(),
+        },
+        Kind::Operation(Operator::Select, operands) => format!("{}[{}]", key(&operands[0], renumber), operands[1]),
+        _ => unknown.to_string(),
+    }
+}
+
+/// `program` is the plan's, or for a termination check the plan's with edges added that watch for a repeat.
+pub fn save(plan: &Plan, program: &Program, witness: &Witness) -> serde_json::Value {
+    let original = program_at(plan, &program.procedures[0].name).unwrap_or_else(|| program.clone());
+    let names = original.names();
+    let (mut path, mut loop_start, mut renumbered) = (Vec::new(), None, vec![0]);
+    for step in &witness.path {
+        if program.edge(*step).role == Role::LoopStart {
+            loop_start = Some(path.len());
+        }
+        let procedure = names.get_index_of(&program.procedures[step.procedure as usize].name);
+        let procedure = procedure.filter(|at| (step.edge as usize) < original.procedures[*at].edges.len());
+        path.extend(procedure.map(|procedure| (procedure, step.edge)));
+        renumbered.push(path.len());
+    }
+    let renumber = |step: usize| renumbered.get(step).copied().unwrap_or(step);
+    serde_json::json!(Saved {
+        version: VERSION,
+        procedures: names.iter().map(|name| name.to_string()).collect(),
+        digest: digest(&original),
+        path,
+        loop_start,
+        inputs: witness.facts.iter().map(|(unknown, value)| (key(unknown, &renumber), value.to_string())).collect(),
+    })
+}
+
+fn read(json: &str) -> Result<Saved, String> {
+    let malformed = |error: serde_json::Error| format!("it is not a counterexample file: {error}");
+    let value: serde_json::Value = serde_json::from_str(json).map_err(malformed)?;
+    match value["version"].as_u64() {
+        Some(VERSION) | None => serde_json::from_value(value).map_err(malformed),
+        Some(other) => Err(format!("it has version {other}, and this Tickproof reads version {VERSION}")),
+    }
+}
+
+/// The error is a message for people.
+pub fn replay(plan: &Plan, json: &str) -> Result<Replay, String> {
+    let saved = read(json)?;
+    let entry = saved.procedures.first().ok_or("it is not a counterexample file: it names no procedure")?;
+    let gone = if entry == TICK { "it has no phases".into() } else { format!("it has no procedure `{entry}`") };
+    let replayed = program_at(plan, entry).ok_or(gone).and_then(|program| follow(plan, &program, &saved));
+    replayed.map_err(|why| format!("the source no longer fits it: {why}"))
+}
+
+fn follow(plan: &Plan, program: &Program, saved: &Saved) -> Result<Replay, String> {
+    let (machine, names, document) = (Machine::new(program), program.names(), Document::new(&plan.parse.text));
+    let (mut state, mut world, mut progress) = (machine.start(), World::default(), Progress::default());
+    let mut oracle = |unknown: &Term| Value::parse(saved.inputs.get(&key(unknown, &|step| step))?, unknown.sort());
+    let start = Term::all(program.axioms.iter().cloned().chain([program.procedures[0].entry_condition.clone()]));
+    if !machine.assume(&state, &start, &mut world, &mut oracle) {
+        return Err("its inputs break an axiom or a `where` clause".into());
+    }
+    let (table, mut tick_ends) = (Table::new(plan, &machine), Vec::new());
+    let (mut edges, mut loop_state) = (Vec::<&Edge>::new(), None);
+    let line = |edge: &Edge| Some(document.line_and_column(plan.span(edge.site.as_ref()?).start).0);
+    let near = |edges: &[&Edge]| edges.iter().rev().find_map(|edge| line(edge)).map(|line| format!(" at line {line}"));
+    for (position, (procedure, edge)) in saved.path.iter().enumerate() {
+        let procedure = saved.procedures.get(*procedure).and_then(|name| names.get_index_of(name.as_str()));
+        let step = procedure.map(|procedure| Step { procedure: procedure as u32, edge: *edge });
+        let Some(step) = step.filter(|step| machine.outgoing(&state).any(|possible| possible == *step)) else {
+            return Err(format!("the control flow has changed{}", near(&edges).unwrap_or_default()));
+        };
+        if saved.loop_start == Some(position) {
+            loop_state = Some(state.clone());
+        }
+        let edge = program.edge(step);
+        edges.push(edge);
+        if !machine.take(&mut state, step, &mut world, &mut oracle) {
+            let (what, how) =
+                if edge.fails() { ("check", "now holds") } else { ("condition", "now goes the other way") };
+            return Err(format!("with the saved inputs, the {what}{} {how}", near(&edges).unwrap_or_default()));
+        }
+        progress.note(edge);
+        tick_ends.extend((edge.role == Role::TickEnd).then(|| (state.clone(), progress.clone())));
+    }
+    let is_edited = digest(program) != saved.digest;
+    if is_edited && !world.obligations.is_empty() {
+        return Err("it has changed, and the saved inputs do not decide every condition on the path".into());
+    }
+    let row = |(state, progress): &(State, Progress)| table.row((&machine, state), progress, &mut world, &mut oracle);
+    let rows = tick_ends.iter().map(row).collect();
+    let has_assumed = !world.obligations.is_empty();
+    let repeats = |earlier: &State, world: &mut World| {
+        let place = |state: &State| (state.frame.procedure, state.frame.location);
+        // A loop may also be endless without repeating a state, which `check` proved of the unedited code.
+        place(earlier) == place(&state)
+            && (!is_edited || data(&machine, earlier, world) == data(&machine, &state, world))
+    };
+    let is_endless = loop_state.is_some_and(|earlier| repeats(&earlier, &mut world));
+    let scene = Scene { plan, machine: &machine, state: &state, world: &mut world, progress: &progress };
+    let stop = match (saved.loop_start, edges.last().and_then(|last| Some((last, last.check()?)))) {
+        (Some(start), _) if is_endless => endless(scene, &edges[start..]),
+        (Some(_), _) => return Err("the loop does not come back to the state in which it started".into()),
+        (None, Some((last, check))) => scene.failure(last, check.kind),
+        (None, None) => return Err("the path does not end at a check".into()),
+    };
+    Ok(Replay { table, rows, stop, is_edited, has_assumed })
+}
+
+fn data(machine: &Machine, state: &State, world: &mut World) -> Vec<Datum> {
+    let variables = machine.globals.iter().chain(machine.locals(&state.frame).map(|(variable, _)| variable));
+    variables.map(|variable| machine.evaluate(state, &variable.term(), world, &mut Silent)).collect()
+}
+
+fn endless(scene: Scene, cycle: &[&Edge]) -> Stop {
+    let phase = cycle.iter().find(|edge| matches!(edge.role, Role::Phase(_)));
+    match (phase, cycle.iter().find(|edge| edge.site.is_some()).unwrap_or(&cycle[0])) {
+        (Some(edge), _) => scene.stop(Reason::Loop, edge, "the run comes back to this phase forever".into()),
+        (None, edge) => scene.failure(edge, CheckKind::Termination),
+    }
+}

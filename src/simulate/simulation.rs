@@ -1,0 +1,324 @@
+//! A seeded run. When an assumption blocks it, it takes back choices made since the last row and tries others.
+
+use std::collections::BTreeSet;
+
+use rand::seq::SliceRandom;
+use rustc_hash::FxHashSet;
+
+use super::expand_quantifiers;
+use super::rows::{Progress, Row, Table};
+use super::stop::{Reason, Scene, Stop};
+use crate::cfg::{Action, EXIT, Edge, Program, Role, Site, Step};
+use crate::db::Plan;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::exec::{Datum, Silent, State, Walker, Witness};
+use crate::logic::{Term, Value};
+use crate::text::count;
+
+/// How often a run may be blocked without getting further than before.
+const MOST_RETRIES: usize = 1_000;
+const MOST_CHECKPOINTS: usize = 256;
+const DEEPEST_OPEN_VALUE: u32 = 1_000;
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub ticks: usize,
+    /// Edges taken in one tick, or in the whole of a procedure.
+    pub steps: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Limits {
+        Limits { ticks: 20, steps: 1_000_000 }
+    }
+}
+
+struct Checkpoint {
+    state: State,
+    progress: Progress,
+    world: (usize, usize),
+    path: usize,
+}
+
+enum Move {
+    Took(Step),
+    Blocked(Step),
+    Finished,
+}
+
+pub struct Simulation<'a> {
+    pub table: Table,
+    plan: &'a Plan,
+    program: &'a Program,
+    limits: Limits,
+    walker: Walker<'a>,
+    state: State,
+    progress: Progress,
+    path: Vec<Step>,
+    /// The first is where the last row was made; the others are before choices.
+    checkpoints: Vec<Checkpoint>,
+    quantified: FxHashSet<Step>,
+    /// Checks that were reached but could not be evaluated.
+    skipped: BTreeSet<Site>,
+    /// The number of facts that were still needed when the past was last forgotten.
+    lasting_facts: usize,
+}
+
+impl<'a> Simulation<'a> {
+    pub fn new(plan: &'a Plan, program: &'a Program, seed: u64, limits: Limits) -> Simulation<'a> {
+        let walker = Walker::new(program, seed);
+        let steps = program
+            .procedures
+            .iter()
+            .zip(0..)
+            .flat_map(|(graph, procedure)| (0..graph.edges.len() as u32).map(move |edge| Step { procedure, edge }));
+        let has_quantifier =
+            |step: &Step| matches!(&program.edge(*step).action, Action::Assume(term) if term.has_quantifier());
+        Simulation {
+            table: Table::new(plan, &walker.machine),
+            state: walker.machine.start(),
+            quantified: steps.filter(has_quantifier).collect(),
+            plan,
+            program,
+            limits,
+            walker,
+            progress: Progress::default(),
+            path: Vec::new(),
+            checkpoints: Vec::new(),
+            skipped: BTreeSet::new(),
+            lasting_facts: 0,
+        }
+    }
+
+    /// Sets a parameter of the procedure, or the first value of a global.
+    pub fn set(&mut self, name: &str, text: &str) -> Result<(), String> {
+        let entry = &self.program.procedures[0];
+        let mut inputs =
+            entry.inputs.iter().chain(&self.walker.machine.globals).filter(|_| self.table.period.is_none());
+        let variable = inputs.find(|variable| variable.to_string() == name);
+        let variable =
+            variable.ok_or_else(|| format!("`{name}` is neither a parameter nor a global that the procedure uses"))?;
+        let value = Value::parse(text, variable.sort()).ok_or_else(|| match variable.sort().as_map() {
+            Some(_) => format!("`{name}` is a map, whose cells are always random"),
+            None => format!("`{name}` is `{}`, and `{text}` is not a value of that type", variable.sort()),
+        })?;
+        self.walker.world.facts.insert(variable.version(0).term(), value);
+        Ok(())
+    }
+
+    /// Runs to the end of the next tick, or of the procedure. None when the run is complete.
+    pub fn next_row(&mut self) -> Result<Option<Row>, Box<Stop>> {
+        self.checkpoints.clear();
+        self.remember();
+        let (mut blocked, mut furthest, mut retries) = (None, 0, 0);
+        for _ in 0..self.limits.steps {
+            match self.advance()? {
+                Move::Finished => return Ok(None),
+                Move::Took(step) if self.program.edge(step).role == Role::TickEnd || self.has_returned() => {
+                    let Walker { machine, world, dice } = &mut self.walker;
+                    return Ok(Some(self.table.row((machine, &self.state), &self.progress, world, dice)));
+                }
+                Move::Took(_) => {}
+                Move::Blocked(step) => {
+                    if blocked.is_none() || self.state.steps > furthest {
+                        (furthest, retries, blocked) = (self.state.steps, 0, Some(self.blocked_at(step)));
+                    }
+                    retries += 1;
+                    // Giving up at the furthest point leaves the path where the message says it is.
+                    if retries > MOST_RETRIES && self.state.steps == furthest || retries > 2 * MOST_RETRIES {
+                        break;
+                    }
+                    self.go_back(retries);
+                }
+            }
+        }
+        let stuck = blocked.filter(|_| self.state.steps <= furthest);
+        Err(Box::new(stuck.unwrap_or_else(|| self.out_of_steps())))
+    }
+
+    /// Drops what only `witness` needs, so that a long run takes no more memory than a short one.
+    pub fn forget(&mut self) {
+        self.path.clear();
+        let (machine, world) = (&self.walker.machine, &mut self.walker.world);
+        world.obligations.truncate(1);
+        if world.facts.len() > 2 * self.lasting_facts + 1_000 {
+            let globals = machine.globals.iter().filter_map(|global| machine.read(&self.state, &global.term()));
+            let data = globals.chain(machine.locals(&self.state.frame).map(|(_, datum)| datum));
+            let held: FxHashSet<_> = data.flat_map(|datum| datum.term().variables()).collect();
+            world.facts.retain(|unknown, _| {
+                let inputs = unknown.variables();
+                inputs.is_empty() || inputs.iter().any(|input| held.contains(input))
+            });
+            self.lasting_facts = world.facts.len();
+        }
+    }
+
+    pub fn witness(&self) -> Witness {
+        Witness { path: self.path.clone(), facts: self.walker.world.facts.clone() }
+    }
+
+    /// Whether the run took for granted something that only a solver can decide.
+    pub fn has_assumed(&self) -> bool {
+        !self.walker.world.obligations.is_empty() || self.program.axioms.iter().any(Term::has_quantifier)
+    }
+
+    /// A warning for each check that the run passed without deciding it.
+    pub fn skipped_checks(&self) -> Vec<Diagnostic> {
+        let warning = |site| {
+            Diagnostic::new(Code::CheckUnknown, self.plan.span(site), "the run could not evaluate this check")
+                .help("`tickproof check` decides it with a solver")
+        };
+        self.skipped.iter().map(warning).collect()
+    }
+
+    fn has_returned(&self) -> bool {
+        self.state.frame.location == EXIT
+    }
+
+    fn advance(&mut self) -> Result<Move, Box<Stop>> {
+        let (failures, mut ways): (Vec<_>, Vec<_>) =
+            self.walker.machine.outgoing(&self.state).partition(|step| self.program.edge(*step).fails());
+        failures.into_iter().try_for_each(|step| self.check(step))?;
+        let Some(&first) = ways.first() else { return Ok(Move::Finished) };
+        let edge = self.program.edge(first);
+        match edge.role {
+            Role::TickStart if self.progress.ticks == self.limits.ticks => return Ok(Move::Finished),
+            Role::Phase(_) => self.count_phase(edge)?,
+            _ if self.state.steps == 0 && self.walker.start().is_none() => return Ok(Move::Blocked(first)),
+            _ => {}
+        }
+        if ways.len() > 1 {
+            ways.retain(|step| !self.is_ruled_out(*step));
+            ways.shuffle(&mut self.walker.dice.random);
+        }
+        if ways.len() > 1 || matches!(edge.action, Action::Havoc(..)) {
+            self.remember();
+        }
+        let Some(step) = ways.into_iter().find(|step| self.take(*step)) else { return Ok(Move::Blocked(first)) };
+        self.record(step);
+        self.check_sizes(self.program.edge(step))?;
+        Ok(Move::Took(step))
+    }
+
+    fn record(&mut self, step: Step) {
+        self.progress.note(self.program.edge(step));
+        self.path.push(step);
+    }
+
+    fn is_ruled_out(&mut self, step: Step) -> bool {
+        let Action::Assume(condition) = &self.program.edge(step).action else { return false };
+        self.walker.machine.evaluate(&self.state, condition, &mut self.walker.world, &mut Silent).truth() == Some(false)
+    }
+
+    /// The condition of an `assume` edge, with quantifiers written out where that is possible.
+    fn condition(&mut self, step: Step) -> Term {
+        let condition = self.program.edge(step).action.terms()[0];
+        if !self.quantified.contains(&step) {
+            return condition.clone();
+        }
+        expand_quantifiers(condition, &mut |leaf| self.walker.evaluate(&self.state, leaf).term().as_value().cloned())
+    }
+
+    fn take(&mut self, step: Step) -> bool {
+        let is_checked = matches!(self.program.edge(step).role, Role::Passed(_));
+        if !self.quantified.contains(&step) {
+            return self.walker.steer(&mut self.state, step);
+        }
+        let condition = self.condition(step);
+        if !is_checked && !self.walker.satisfy(&self.state, &condition) {
+            return false;
+        }
+        // The edge is judged already, so its quantifier is no obligation.
+        let judged = self.walker.world.obligations.len();
+        let taken = self.walker.steer(&mut self.state, step);
+        self.walker.world.obligations.truncate(judged);
+        taken
+    }
+
+    /// Inputs are not steered towards or away from an error location.
+    fn check(&mut self, step: Step) -> Result<(), Box<Stop>> {
+        let (edge, condition) = (self.program.edge(step), self.condition(step));
+        match (self.walker.evaluate(&self.state, &condition).truth(), edge.check()) {
+            (Some(true), Some(check)) => {
+                self.record(step);
+                return Err(Box::new(self.scene().failure(edge, check.kind)));
+            }
+            (None, Some(check)) => drop(self.skipped.insert(check.site)),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn count_phase(&mut self, edge: &Edge) -> Result<(), Box<Stop>> {
+        let most = self.plan.system.as_ref().map_or(usize::MAX, |system| system.options.max_phase_steps);
+        if self.progress.phases.len() < most {
+            return Ok(());
+        }
+        let stop = self.scene().stop(
+            Reason::TooManyPhases,
+            edge,
+            format!("the run enters more than {}", count(most, "phase")),
+        );
+        Err(Box::new(stop.help("if ticks this long are intended, raise `option max_phase_steps`")))
+    }
+
+    fn check_sizes(&mut self, edge: &Edge) -> Result<(), Box<Stop>> {
+        let Action::Assign(pairs) = &edge.action else { return Ok(()) };
+        let is_too_large = |datum: &Datum| match datum {
+            Datum::Scalar(value) => value.is_huge(),
+            Datum::Open(term) | Datum::Table(term, _) => term.depth() > DEEPEST_OPEN_VALUE,
+        };
+        let mut written = pairs.iter().map(|(variable, _)| variable);
+        match written.find(|variable| self.walker.machine.read(&self.state, &variable.term()).is_some_and(is_too_large))
+        {
+            None => Ok(()),
+            Some(variable) => {
+                let stop =
+                    self.scene().stop(Reason::Limit, edge, format!("the exact value of `{variable}` grows too long"));
+                Err(Box::new(Stop { values: Vec::new(), ..stop }.help("numbers are never rounded, so run fewer ticks")))
+            }
+        }
+    }
+
+    fn remember(&mut self) {
+        if self.checkpoints.len() == MOST_CHECKPOINTS {
+            self.checkpoints.drain(1..MOST_CHECKPOINTS / 2);
+        }
+        let (state, progress) = (self.state.clone(), self.progress.clone());
+        self.checkpoints.push(Checkpoint { state, progress, world: self.walker.world.mark(), path: self.path.len() });
+    }
+
+    /// Mostly to a recent choice, and now and then to ones further back: by 1, 2, 1, 4, 1, 2, 1, 8, …
+    fn go_back(&mut self, retries: usize) {
+        let distance = 1 << retries.trailing_zeros();
+        let position = self.checkpoints.len().saturating_sub(distance);
+        let checkpoint = &self.checkpoints[position];
+        (self.state, self.progress) = (checkpoint.state.clone(), checkpoint.progress.clone());
+        self.walker.world.roll_back(checkpoint.world);
+        self.path.truncate(checkpoint.path);
+        self.checkpoints.truncate(position.max(1));
+    }
+
+    fn scene(&mut self) -> Scene<'_> {
+        let Walker { machine, world, .. } = &mut self.walker;
+        Scene { plan: self.plan, machine, state: &self.state, world, progress: &self.progress }
+    }
+
+    fn blocked_at(&mut self, step: Step) -> Stop {
+        let edge = self.program.edge(step);
+        let what = if self.state.steps == 0 { "the axioms and `where` clauses" } else { "this condition" };
+        let stop = self.scene().stop(Reason::Blocked, edge, format!("the run finds no values that satisfy {what}"));
+        stop.help("another seed may find some; `tickproof check` tells whether any execution gets past it")
+    }
+
+    fn out_of_steps(&mut self) -> Stop {
+        // The latest loop head or jump says more than whichever statement came last.
+        let recent = || self.path.iter().rev().take(1_000).map(|step| self.program.edge(*step));
+        let edge =
+            recent().find(|edge| edge.role == Role::Loop(true)).or_else(|| recent().find(|edge| edge.site.is_some()));
+        let edge = edge.unwrap_or(&self.program.procedures[0].edges[0]);
+        let message = format!("the run is still here after {}", count(self.limits.steps, "step"));
+        let stop = self.scene().stop(Reason::Limit, edge, message);
+        stop.help("it may never end; if it is only long, raise `--max-steps`")
+    }
+}

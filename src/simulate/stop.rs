@@ -1,0 +1,157 @@
+//! Why a run ended early, and where.
+
+use indexmap::IndexSet;
+
+use super::rows::Progress;
+use crate::cfg::{CheckKind, Edge};
+use crate::db::Plan;
+use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::exec::{Bindings, Machine, Silent, State, World};
+use crate::logic::{Kind, Name, Operator, Term};
+use crate::text::{Span, excerpt};
+
+const MOST_LISTED: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    Failed(CheckKind),
+    /// A tick passed `max_phase_steps`.
+    TooManyPhases,
+    /// A saved counterexample came back to the start of its loop.
+    Loop,
+    /// No way was found past an assumption.
+    Blocked,
+    /// The limit on steps or on the size of a value was reached.
+    Limit,
+}
+
+impl Reason {
+    pub fn name(self) -> &'static str {
+        match self {
+            Reason::Failed(_) => "failed",
+            Reason::TooManyPhases => "too-many-phases",
+            Reason::Loop => "loop",
+            Reason::Blocked => "blocked",
+            Reason::Limit => "limit",
+        }
+    }
+
+    /// Whether it shows a fault in the model, rather than a limit of simulation.
+    pub fn is_failure(self) -> bool {
+        !matches!(self, Reason::Blocked | Reason::Limit)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Stop {
+    pub reason: Reason,
+    pub span: Span,
+    pub message: String,
+    pub help: Option<String>,
+    /// None in a procedure and before the first tick.
+    pub tick: Option<usize>,
+    /// Those that the tick had entered.
+    pub phases: Vec<Name>,
+    /// What the statement reads.
+    pub values: Bindings,
+    /// The calls in progress, innermost first.
+    pub stack: Vec<Span>,
+}
+
+/// The state of a run at an edge.
+pub(super) struct Scene<'a> {
+    pub plan: &'a Plan,
+    pub machine: &'a Machine<'a>,
+    pub state: &'a State,
+    pub world: &'a mut World,
+    pub progress: &'a Progress,
+}
+
+impl Scene<'_> {
+    pub fn stop(self, reason: Reason, edge: &Edge, message: String) -> Stop {
+        let (plan, program) = (self.plan, self.machine.program);
+        let frames = std::iter::once(&self.state.frame).chain(self.state.callers.iter().rev().map(|frame| &**frame));
+        let calls = frames.filter_map(|frame| program.edge(frame.call?).site.as_ref());
+        let site = edge.site.clone().unwrap_or_else(|| program.procedures[self.state.frame.procedure].site());
+        let value = |part: Term| {
+            let datum = self.machine.evaluate(self.state, &part, self.world, &mut Silent);
+            Some((part.to_string(), self.world.describe(&datum)?))
+        };
+        Stop {
+            reason,
+            span: plan.span(&site),
+            message,
+            help: None,
+            tick: self.progress.ticks.checked_sub(1),
+            phases: self.progress.phases.clone(),
+            stack: calls.take(MOST_LISTED).map(|site| plan.span(site)).collect(),
+            values: edge.action.terms().into_iter().flat_map(named_parts).filter_map(value).take(MOST_LISTED).collect(),
+        }
+    }
+
+    /// At an edge that leads to an error location.
+    pub fn failure(self, edge: &Edge, kind: CheckKind) -> Stop {
+        self.stop(Reason::Failed(kind), edge, complaint(kind).1.to_owned())
+    }
+}
+
+/// The variables, constants, map cells and function values in a term.
+fn named_parts(term: &Term) -> IndexSet<Term> {
+    let (free, mut parts) = (term.variables(), IndexSet::new());
+    term.visit(&mut |part| match part.kind() {
+        Kind::Variable(_) | Kind::Apply(..) | Kind::Operation(Operator::Select, _) => {
+            let is_worth_showing = part.sort().as_map().is_none() || term.has_quantifier();
+            parts.extend((is_worth_showing && part.variables().is_subset(&free)).then(|| part.clone()));
+        }
+        _ => {}
+    });
+    parts
+}
+
+fn complaint(kind: CheckKind) -> (Code, &'static str) {
+    match kind {
+        CheckKind::Assert | CheckKind::Probe => (Code::AssertViolated, "this assertion fails"),
+        CheckKind::Requires => (Code::RequiresViolated, "this call breaks a precondition"),
+        CheckKind::Ensures => (Code::EnsuresViolated, "this postcondition fails"),
+        CheckKind::LoopInvariant => (Code::LoopInvariantViolated, "this loop invariant fails"),
+        CheckKind::Invariant => (Code::InvariantViolated, "this invariant fails"),
+        CheckKind::Domain => (Code::DomainViolated, "an update leaves this variable outside its domain"),
+        CheckKind::Division => (Code::DivisionViolated, "this divides by zero"),
+        CheckKind::Termination => (Code::TerminationViolated, "this loop runs forever"),
+    }
+}
+
+impl Stop {
+    pub fn help(self, help: &str) -> Stop {
+        Stop { help: Some(help.to_owned()), ..self }
+    }
+
+    /// The message with its tick.
+    pub fn summary(&self) -> String {
+        match (self.tick, self.reason == Reason::Failed(CheckKind::Invariant)) {
+            (Some(tick), true) => format!("{} after tick {tick}", self.message),
+            (None, true) => format!("{} in the initial state", self.message),
+            (Some(tick), false) => format!("{} in tick {tick}", self.message),
+            (None, false) => self.message.clone(),
+        }
+    }
+
+    pub fn diagnostic(&self) -> Diagnostic {
+        let code = match self.reason {
+            Reason::Failed(kind) => complaint(kind).0,
+            Reason::TooManyPhases => Code::TickTooLong,
+            Reason::Loop => Code::TickDiverges,
+            Reason::Blocked => Code::Vacuous,
+            Reason::Limit => Code::CheckUnknown,
+        };
+        let mut diagnostic = Diagnostic::new(code, self.span, self.summary());
+        let values: Vec<_> = self.values.iter().map(|(name, value)| format!("{name} = {}", excerpt(value))).collect();
+        diagnostic.label = (!values.is_empty()).then(|| values.join(", "));
+        diagnostic.related = self.stack.iter().map(|call| (*call, "called from here".to_owned())).collect();
+        diagnostic.related.dedup();
+        diagnostic
+            .notes
+            .extend((!self.phases.is_empty()).then(|| format!("phases: {}", excerpt(&self.phases.join(" → ")))));
+        Diagnostic { severity: Severity::Error, help: self.help.clone(), ..diagnostic }
+    }
+}

@@ -1,0 +1,123 @@
+//! Rows as a value change dump (IEEE 1364), for waveform viewers.
+
+use std::io::{self, Write};
+
+use dashu_base::BitTest;
+use vcd::{IdCode, TimescaleUnit, VarType};
+
+use super::{Cell, Row, Sink, Stop, Table};
+use crate::logic::{Integer, Rational, Sort, Value};
+use crate::text::Document;
+
+const INTEGER_WIDTH: u32 = 64;
+
+struct Signal {
+    code: IdCode,
+    kind: VarType,
+    width: u32,
+    /// What was last written; none before the first row.
+    written: Option<Option<String>>,
+}
+
+pub(super) struct Waves<W: Write> {
+    writer: vcd::Writer<W>,
+    phases: Signal,
+    signals: Vec<Signal>,
+    /// The length of a tick in units of the timescale.
+    period: u64,
+    ticks: u64,
+}
+
+/// The coarsest unit that divides a tick, which is taken to be in seconds. Failing that, a tick is one unit.
+fn timescale(period: &Rational) -> (TimescaleUnit, u64) {
+    let units = [TimescaleUnit::S, TimescaleUnit::MS, TimescaleUnit::US, TimescaleUnit::NS];
+    let whole = |unit: TimescaleUnit| {
+        let length = Value::Real(period * Rational::from(unit.divisor())).as_integer()?;
+        Some((unit, u32::try_from(length).ok()?.into()))
+    };
+    units.into_iter().find_map(whole).unwrap_or((TimescaleUnit::S, 1))
+}
+
+/// A name that starts with `$` would read as a keyword, so it becomes an escaped identifier.
+fn identifier(name: &str) -> String {
+    if name.starts_with('$') { format!("\\{name}") } else { name.to_owned() }
+}
+
+impl<W: Write> Waves<W> {
+    pub fn new(table: &Table, output: W) -> io::Result<Waves<W>> {
+        let mut writer = vcd::Writer::new(output);
+        let (unit, period) = timescale(table.period.as_ref().unwrap_or(&Rational::ONE));
+        writer.timescale(1, unit)?;
+        writer.add_module(if table.period.is_some() { "system" } else { "procedure" })?;
+        let declare = |writer: &mut vcd::Writer<W>, (kind, width), name: &str| -> io::Result<Signal> {
+            Ok(Signal { code: writer.add_var(kind, width, &identifier(name), None)?, kind, width, written: None })
+        };
+        let phases = declare(&mut writer, (VarType::String, 1), "phases")?;
+        let path = |variable: &crate::logic::Variable| {
+            let name = variable.to_string();
+            let split = name.split_once('.').filter(|_| table.period.is_some());
+            split.map_or((None, name.clone()), |(node, name)| (Some(node.to_owned()), name.to_owned()))
+        };
+        let mut signals = Vec::new();
+        for variables in table.columns.chunk_by(|first, second| path(first).0 == path(second).0) {
+            let node = path(&variables[0]).0;
+            node.iter().try_for_each(|node| writer.add_module(&identifier(node)))?;
+            for variable in variables {
+                let shape = match variable.sort() {
+                    Sort::Bool => (VarType::Wire, 1),
+                    Sort::BitVector(width) => (VarType::Wire, *width),
+                    Sort::Int => (VarType::Integer, INTEGER_WIDTH),
+                    Sort::Real => (VarType::Real, 64),
+                    Sort::Enum(_) | Sort::Opaque(_) | Sort::Map(_) => (VarType::String, 1),
+                };
+                signals.push(declare(&mut writer, shape, &path(variable).1)?);
+            }
+            node.iter().try_for_each(|_| writer.upscope())?;
+        }
+        writer.upscope()?;
+        writer.enddefinitions()?;
+        Ok(Waves { writer, phases, signals, period, ticks: 0 })
+    }
+}
+
+impl Signal {
+    fn change(&mut self, writer: &mut vcd::Writer<impl Write>, cell: &Cell) -> io::Result<()> {
+        let text = cell.exact();
+        if self.written.replace(text.clone()).as_ref() == Some(&text) {
+            return Ok(());
+        }
+        let value = if let Cell::Scalar(value) = cell { Some(value) } else { None };
+        match (self.kind, value) {
+            (VarType::Real, Some(Value::Real(number))) => writer.change_real(self.code, number.to_f64().value()),
+            (VarType::Real, _) => writer.change_real(self.code, f64::NAN),
+            (VarType::String, _) => writer.change_string(self.code, &text.unwrap_or("x".into()).replace(' ', "")),
+            _ => {
+                let fits = |number: &Integer| self.kind == VarType::Wire || i64::try_from(number).is_ok();
+                let bits = value.and_then(Value::as_integer).filter(fits);
+                let bits = bits.and_then(|number| Value::bits(number, self.width).as_integer());
+                let bit = |position| bits.as_ref().map_or(vcd::Value::X, |bits| bits.bit(position).into());
+                let length = bits.as_ref().map_or(1, |bits| bits.bit_len().max(1));
+                match self.width {
+                    1 => writer.change_scalar(self.code, bit(0)),
+                    _ => writer.change_vector(self.code, (0..length).rev().map(bit)),
+                }
+            }
+        }
+    }
+}
+
+impl<W: Write> Sink for Waves<W> {
+    fn row(&mut self, row: &Row) -> io::Result<()> {
+        self.writer.timestamp(self.ticks * self.period)?;
+        self.ticks += 1;
+        let phases = if row.phases.is_empty() { Cell::Empty } else { Cell::Text(row.phases.join(",")) };
+        self.phases.change(&mut self.writer, &phases)?;
+        self.signals.iter_mut().zip(&row.cells).try_for_each(|(signal, cell)| signal.change(&mut self.writer, cell))
+    }
+
+    /// A last timestamp gives the last row its width.
+    fn finish(&mut self, _: Option<&Stop>, _: &Document) -> io::Result<()> {
+        self.writer.timestamp(self.ticks * self.period)?;
+        self.writer.flush()
+    }
+}
