@@ -1,1 +1,13 @@
-//! The debug adapter.
+//! A debug adapter. It records an execution first, so stepping backwards is as cheap as stepping forwards.
+
+mod debugger;
+mod launch;
+mod session;
+mod snapshot;
+mod timeline;
+mod variables;
+mod watch;
+mod wire;
+
+pub use launch::Host;
+pub use session::serve;

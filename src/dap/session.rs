@@ -1,0 +1,210 @@
+//! Answers the requests of the Debug Adapter Protocol.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, Write};
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::debugger::{Breakpoint, Debugger, Motion, Pause};
+use super::launch::{Host, Launch, Recording};
+use super::timeline::Timeline;
+use super::wire::{self, Request, Sender};
+use crate::text::{Encoding, Position, Span};
+
+const THREAD: u32 = 1;
+
+#[derive(Clone, Deserialize)]
+struct SourceBreakpoint {
+    line: u32,
+    condition: Option<String>,
+}
+
+struct Session<'a> {
+    host: &'a dyn Host,
+    recording: &'a OnceCell<Recording>,
+    launched: Option<(Launch, Debugger<'a>)>,
+    is_configured: bool,
+    /// By file: they may come before the launch, which says which file counts.
+    breakpoints: BTreeMap<PathBuf, Vec<SourceBreakpoint>>,
+    /// What the client calls the first line and the first column.
+    origin: Position,
+    /// To send after the response.
+    events: Vec<(&'static str, Value)>,
+}
+
+/// Returns when the client disconnects or closes the input.
+pub fn serve(host: &dyn Host, mut input: impl BufRead, output: impl Write) -> io::Result<()> {
+    let (recording, mut sender) = (OnceCell::new(), Sender::new(output));
+    let mut session = Session {
+        host,
+        recording: &recording,
+        launched: None,
+        is_configured: false,
+        breakpoints: BTreeMap::new(),
+        origin: Position { line: 1, column: 1 },
+        events: Vec::new(),
+    };
+    while let Some(message) = wire::read(&mut input)? {
+        match serde_json::from_slice::<Request>(&message) {
+            Ok(request) => {
+                sender.respond(&request, session.answer(&request.command, &request.arguments))?;
+                if request.command == "disconnect" {
+                    break;
+                }
+            }
+            Err(error) => session.say(&format!("ignored a message that is not a request: {error}")),
+        }
+        session.events.drain(..).try_for_each(|(event, body)| sender.event(event, body))?;
+    }
+    Ok(())
+}
+
+fn parse<T: serde::de::DeserializeOwned>(arguments: &Value) -> Result<T, String> {
+    T::deserialize(arguments).map_err(|error| format!("the arguments are not valid: {error}"))
+}
+
+fn identity(path: PathBuf) -> PathBuf {
+    path.canonicalize().unwrap_or(path)
+}
+
+impl<'a> Session<'a> {
+    fn answer(&mut self, command: &str, arguments: &Value) -> Result<Value, String> {
+        let number = |name: &str| arguments[name].as_u64().unwrap_or(0) as usize;
+        // Frames are numbered from one, since some clients take zero for none.
+        let frame = number("frameId").saturating_sub(1);
+        match command {
+            "initialize" => Ok(self.initialize(arguments)),
+            "launch" => self.launch(parse(arguments)?),
+            "configurationDone" => {
+                self.is_configured = true;
+                self.start()
+            }
+            "setBreakpoints" => self.set_breakpoints(arguments),
+            "setExceptionBreakpoints" | "pause" | "disconnect" => Ok(json!({})),
+            "threads" => Ok(json!({"threads": [{"id": THREAD, "name": "execution"}]})),
+            "stackTrace" => self.stack_trace(number("startFrame"), number("levels")),
+            "scopes" => self.debugger()?.scopes(frame),
+            "variables" => self.debugger()?.variables(number("variablesReference")),
+            "evaluate" => self.debugger()?.evaluate(&parse::<String>(&arguments["expression"])?, frame),
+            "continue" if self.debugger()?.is_at_end() => self.terminate(),
+            "terminate" => self.terminate(),
+            "continue" => self.go(Motion::Continue),
+            "next" => self.go(Motion::Over),
+            "stepIn" => self.go(Motion::Into),
+            "stepOut" => self.go(Motion::Out),
+            "stepBack" => self.go(Motion::Back),
+            "reverseContinue" => self.go(Motion::Rewind),
+            _ => Err(format!("`{command}` is not supported")),
+        }
+    }
+
+    fn initialize(&mut self, arguments: &Value) -> Value {
+        let first = |name: &str| u32::from(arguments[name].as_bool().unwrap_or(true));
+        self.origin = Position { line: first("linesStartAt1"), column: first("columnsStartAt1") };
+        self.events.push(("initialized", json!({})));
+        json!({
+            "supportsConfigurationDoneRequest": true,
+            "supportsStepBack": true,
+            "supportsConditionalBreakpoints": true,
+            "supportsEvaluateForHovers": true,
+            "supportsTerminateRequest": true,
+        })
+    }
+
+    fn launch(&mut self, launch: Launch) -> Result<Value, String> {
+        if self.launched.is_some() {
+            return Err("this session has been launched already".into());
+        }
+        let recording = launch.record(self.host)?;
+        self.launched = Some((launch, Debugger::new(Timeline::new(self.recording.get_or_init(|| recording)))));
+        self.start()
+    }
+
+    /// Clients send `launch` and `configurationDone` in either order, and the later one starts the execution.
+    fn start(&mut self) -> Result<Value, String> {
+        match &self.launched {
+            Some((launch, _)) if self.is_configured => {
+                self.go(if launch.stop_on_entry { Motion::Entry } else { Motion::Start })
+            }
+            _ => Ok(json!({})),
+        }
+    }
+
+    fn debugger(&mut self) -> Result<&mut Debugger<'a>, String> {
+        self.launched.as_mut().map(|(_, debugger)| debugger).ok_or("nothing has been launched".into())
+    }
+
+    fn placed(&self, breakpoint: &SourceBreakpoint) -> Option<Breakpoint> {
+        let (document, line) = (&self.recording.get()?.document, breakpoint.line.checked_sub(self.origin.line)?);
+        let [start, end] = [0, u32::MAX].map(|column| document.offset(Position { line, column }, Encoding::Utf8));
+        let condition = breakpoint.condition.clone().filter(|condition| !condition.trim().is_empty());
+        Some(Breakpoint { line: Span::new(start, end), condition })
+    }
+
+    fn set_breakpoints(&mut self, arguments: &Value) -> Result<Value, String> {
+        let path = identity(parse(&arguments["source"]["path"])?);
+        let wanted = parse::<Option<Vec<SourceBreakpoint>>>(&arguments["breakpoints"])?.unwrap_or_default();
+        let is_passed = |breakpoint: &SourceBreakpoint| {
+            let Some((launch, debugger)) = &self.launched else { return true };
+            let placed = self.placed(breakpoint).filter(|_| identity(launch.program.clone()) == path);
+            placed.is_some_and(|placed| debugger.timeline.moments.iter().any(|moment| placed.covers(moment)))
+        };
+        let answer = |breakpoint: &SourceBreakpoint| match is_passed(breakpoint) {
+            true => json!({"verified": true, "line": breakpoint.line}),
+            false => json!({"verified": false, "line": breakpoint.line, "message": "this execution never stops here"}),
+        };
+        let answers: Vec<_> = wanted.iter().map(answer).collect();
+        self.breakpoints.insert(path, wanted);
+        Ok(json!({"breakpoints": answers}))
+    }
+
+    fn go(&mut self, motion: Motion) -> Result<Value, String> {
+        let wanted =
+            self.launched.as_ref().and_then(|(launch, _)| self.breakpoints.get(&identity(launch.program.clone())));
+        let breakpoints: Vec<_> =
+            wanted.into_iter().flatten().filter_map(|breakpoint| self.placed(breakpoint)).collect();
+        let debugger = self.debugger()?;
+        let ending = &debugger.timeline.recording.ending;
+        let (reason, text) = match debugger.go(motion, &breakpoints) {
+            Pause::Entry => ("entry", None),
+            Pause::Step => ("step", None),
+            Pause::Breakpoint(complaint) => ("breakpoint", complaint),
+            Pause::End => (if ending.is_failure { "exception" } else { "step" }, Some(ending.message.clone())),
+        };
+        let mut stopped = json!({"reason": reason, "threadId": THREAD, "allThreadsStopped": true});
+        if let Some(text) = text {
+            self.say(&text);
+            (stopped["description"], stopped["text"]) = (text.clone().into(), text.into());
+        }
+        self.events.push(("stopped", stopped));
+        Ok(json!({}))
+    }
+
+    fn terminate(&mut self) -> Result<Value, String> {
+        let has_failed = self.recording.get().is_some_and(|recording| recording.ending.is_failure);
+        self.events.extend([("exited", json!({"exitCode": u8::from(has_failed)})), ("terminated", json!({}))]);
+        Ok(json!({}))
+    }
+
+    fn stack_trace(&self, start: usize, levels: usize) -> Result<Value, String> {
+        let (launch, debugger) = self.launched.as_ref().ok_or("nothing has been launched")?;
+        let path = std::path::absolute(&launch.program).map_err(|error| error.to_string())?;
+        let source =
+            json!({"name": path.file_name().unwrap_or_default().to_string_lossy(), "path": path.to_string_lossy()});
+        let frames = &debugger.snapshot.frames;
+        let describe = |(position, frame): (usize, &super::snapshot::Frame)| {
+            let at = debugger.timeline.recording.document.position(frame.span.start, Encoding::Utf16);
+            let (line, column) = (at.line + self.origin.line, at.column + self.origin.column);
+            json!({"id": position + 1, "name": frame.name, "source": source, "line": line, "column": column})
+        };
+        let shown = frames.iter().enumerate().skip(start).take(if levels == 0 { usize::MAX } else { levels });
+        Ok(json!({"stackFrames": shown.map(describe).collect::<Vec<_>>(), "totalFrames": frames.len()}))
+    }
+
+    fn say(&mut self, text: &str) {
+        self.events.push(("output", json!({"category": "console", "output": format!("{text}\n")})));
+    }
+}
