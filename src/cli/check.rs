@@ -14,7 +14,7 @@ use serde_json::json;
 
 use super::files::{read_text, unreadable};
 use super::import::{self, Imported};
-use super::{fail, find_files, human, obligations, print, read_source, sarif, watch};
+use super::{counterexamples, fail, find_files, human, obligations, print, read_source, sarif, watch};
 use crate::db::{Analysis, Plan};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::engine::{self, Budget, STACK_SIZE, locked};
@@ -60,6 +60,9 @@ pub struct Arguments {
     /// Write the obligations of each proof into this folder, as SMT-LIB that should be unsat
     #[arg(long, value_name = "DIR")]
     emit_smt: Option<PathBuf>,
+    /// Write each counterexample into this folder, for `run --replay`
+    #[arg(long, value_name = "DIR")]
+    save_counterexamples: Option<PathBuf>,
     /// The dialect of standard input
     #[arg(long, value_enum, default_value = "phase")]
     dialect: Language,
@@ -68,7 +71,7 @@ pub struct Arguments {
     python: Option<PathBuf>,
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+pub(super) fn seconds(text: &str) -> Result<Duration, String> {
     let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     time.filter(|time| !time.is_zero()).ok_or("expected a positive number of seconds".into())
 }
@@ -111,6 +114,11 @@ fn check_all(arguments: &Arguments, verifier: &Arc<Verifier>) -> ExitCode {
                 .err()
                 .map(|error| format!("cannot write to {}: {error}", folder.display()))
                 .or(trouble.take());
+        }
+        if let Some(folder) = &arguments.save_counterexamples
+            && let Err(error) = bar.suspend(|| counterexamples::write(folder, &checked))
+        {
+            trouble = Some(format!("cannot write to {}: {error}", folder.display()));
         }
         match arguments.format {
             Format::Human => _ = bar.suspend(|| print(&human_report(&checked, arguments.verbose))),

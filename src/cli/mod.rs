@@ -1,6 +1,7 @@
 //! The command line.
 
 mod check;
+mod counterexamples;
 mod dap;
 mod explain;
 mod files;
@@ -12,6 +13,7 @@ mod lsp;
 mod obligations;
 mod run;
 mod sarif;
+mod single;
 mod watch;
 
 use std::io::{self, Write};
