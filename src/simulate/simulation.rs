@@ -38,6 +38,8 @@ struct Checkpoint {
     progress: Progress,
     world: (usize, usize),
     path: usize,
+    /// The edges from here that have not been tried.
+    untried: Vec<Step>,
 }
 
 enum Move {
@@ -57,6 +59,8 @@ pub struct Simulation<'a> {
     path: Vec<Step>,
     /// The first is where the last row was made; the others are before choices.
     checkpoints: Vec<Checkpoint>,
+    /// After going back to a checkpoint, the edges that it had left.
+    resumed: Vec<Step>,
     quantified: FxHashSet<Step>,
     /// Checks that were reached but could not be evaluated.
     skipped: BTreeSet<Site>,
@@ -85,6 +89,7 @@ impl<'a> Simulation<'a> {
             progress: Progress::default(),
             path: Vec::new(),
             checkpoints: Vec::new(),
+            resumed: Vec::new(),
             skipped: BTreeSet::new(),
             lasting_facts: 0,
         }
@@ -123,7 +128,7 @@ impl<'a> Simulation<'a> {
                     if blocked.is_none() || self.state.steps > furthest {
                         (furthest, retries, blocked) = (self.state.steps, 0, Some(self.blocked_at(step)));
                     }
-                    retries += 1;
+                    retries += usize::from(self.checkpoints.last().is_none_or(|latest| latest.untried.is_empty()));
                     // Giving up at the furthest point leaves the path where the message says it is.
                     if retries > MOST_RETRIES && self.state.steps == furthest || retries > 2 * MOST_RETRIES {
                         break;
@@ -132,7 +137,7 @@ impl<'a> Simulation<'a> {
                 }
             }
         }
-        let stuck = blocked.filter(|_| self.state.steps <= furthest);
+        let stuck = blocked.filter(|_| retries > 0 && self.state.steps <= furthest);
         Err(Box::new(stuck.unwrap_or_else(|| self.out_of_steps())))
     }
 
@@ -176,6 +181,11 @@ impl<'a> Simulation<'a> {
     }
 
     fn advance(&mut self) -> Result<Move, Box<Stop>> {
+        if !self.resumed.is_empty() {
+            let ways = std::mem::take(&mut self.resumed);
+            let first = ways[0];
+            return Ok(self.take_one(ways)?.map_or(Move::Blocked(first), Move::Took));
+        }
         let (failures, mut ways): (Vec<_>, Vec<_>) =
             self.walker.machine.outgoing(&self.state).partition(|step| self.program.edge(*step).fails());
         failures.into_iter().try_for_each(|step| self.check(step))?;
@@ -194,10 +204,18 @@ impl<'a> Simulation<'a> {
         if ways.len() > 1 || matches!(edge.action, Action::Havoc(..)) {
             self.remember();
         }
-        let Some(step) = ways.into_iter().find(|step| self.take(*step)) else { return Ok(Move::Blocked(first)) };
-        self.record(step);
-        self.check_sizes(self.program.edge(step))?;
-        Ok(Move::Took(step))
+        Ok(self.take_one(ways)?.map_or(Move::Blocked(first), Move::Took))
+    }
+
+    /// Takes the first edge that is enabled, and leaves the rest with the latest checkpoint.
+    fn take_one(&mut self, mut ways: Vec<Step>) -> Result<Option<Step>, Box<Stop>> {
+        let Some(position) = ways.iter().position(|step| self.take(*step)) else { return Ok(None) };
+        if let Some(checkpoint) = self.checkpoints.last_mut().filter(|_| ways.len() > 1) {
+            checkpoint.untried = ways.split_off(position + 1);
+        }
+        self.record(ways[position]);
+        self.check_sizes(self.program.edge(ways[position]))?;
+        Ok(Some(ways[position]))
     }
 
     fn record(&mut self, step: Step) {
@@ -284,19 +302,29 @@ impl<'a> Simulation<'a> {
         if self.checkpoints.len() == MOST_CHECKPOINTS {
             self.checkpoints.drain(1..MOST_CHECKPOINTS / 2);
         }
-        let (state, progress) = (self.state.clone(), self.progress.clone());
-        self.checkpoints.push(Checkpoint { state, progress, world: self.walker.world.mark(), path: self.path.len() });
+        self.checkpoints.push(Checkpoint {
+            state: self.state.clone(),
+            progress: self.progress.clone(),
+            world: self.walker.world.mark(),
+            path: self.path.len(),
+            untried: Vec::new(),
+        });
     }
 
-    /// Mostly to a recent choice, and now and then to ones further back: by 1, 2, 1, 4, 1, 2, 1, 8, …
+    /// To the latest choice if it has edges left, as after `goto a, b`. Otherwise a choice is made afresh: mostly a
+    /// recent one, and now and then one further back, by 1, 2, 1, 4, 1, 2, 1, 8, …
     fn go_back(&mut self, retries: usize) {
-        let distance = 1 << retries.trailing_zeros();
+        self.resumed =
+            self.checkpoints.last_mut().map(|latest| std::mem::take(&mut latest.untried)).unwrap_or_default();
+        let distance = if self.resumed.is_empty() { 1 << retries.trailing_zeros() } else { 1 };
         let position = self.checkpoints.len().saturating_sub(distance);
         let checkpoint = &self.checkpoints[position];
         (self.state, self.progress) = (checkpoint.state.clone(), checkpoint.progress.clone());
         self.walker.world.roll_back(checkpoint.world);
         self.path.truncate(checkpoint.path);
-        self.checkpoints.truncate(position.max(1));
+        if self.resumed.is_empty() {
+            self.checkpoints.truncate(position.max(1));
+        }
     }
 
     fn scene(&mut self) -> Scene<'_> {
