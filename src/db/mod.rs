@@ -25,7 +25,9 @@ impl Analysis {
     }
 
     pub fn set_text(&mut self, text: &str) {
-        self.file.set_text(&mut self.database).to(text.into());
+        if **self.file.text(&self.database) != *text {
+            self.file.set_text(&mut self.database).to(text.into());
+        }
     }
 
     pub fn parse(&self) -> Arc<Parse> {

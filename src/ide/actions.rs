@@ -1,0 +1,34 @@
+//! What can be done on the selected lines: quick fixes, and ways to look at a counterexample.
+
+use super::results::failures;
+use super::{Command, Source, invariants};
+use crate::diagnostic::{Diagnostic, Fix};
+use crate::text::Span;
+use crate::verify::Report;
+
+pub enum Action<'a> {
+    /// With the diagnostic that it answers, if there is one.
+    Fix(Fix, Option<&'a Diagnostic>),
+    Command(Command, Span),
+}
+
+pub fn actions<'a>(source: &Source, report: &'a Report, selection: Span) -> Vec<Action<'a>> {
+    let lines = source.lines_around(selection);
+    let is_selected = |span: &Span| span.start <= lines.end && lines.start <= span.end;
+    let mut actions = Vec::new();
+    for diagnostic in &report.diagnostics {
+        let mut edited = diagnostic.fixes.iter().flat_map(|fix| &fix.edits).map(|edit| &edit.span);
+        if is_selected(&diagnostic.span) || edited.any(|span| is_selected(span) && span.start < span.end) {
+            for fix in &diagnostic.fixes {
+                if !actions.iter().any(|known| matches!(known, Action::Fix(same, _) if same == fix)) {
+                    actions.push(Action::Fix(fix.clone(), Some(diagnostic)));
+                }
+            }
+        }
+    }
+    actions.extend(invariants::insertions(source, report, is_selected).into_iter().map(|fix| Action::Fix(fix, None)));
+    if let Some(span) = failures(report).flatten().find(is_selected) {
+        actions.extend([Command::Debug, Command::ShowTrace].map(|command| Action::Command(command, span)));
+    }
+    actions
+}

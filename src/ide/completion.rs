@@ -1,0 +1,177 @@
+//! The names, keywords and snippets that fit at the cursor.
+
+use rustc_hash::FxHashSet;
+
+use super::context::{self, Context, Expected};
+use super::markdown::escape;
+use super::{Source, hover, outline};
+use crate::phase::Options;
+use crate::sema::{Namespace, SymbolId, SymbolKind};
+use crate::syntax::{self, Dialect, Token};
+use crate::text::Span;
+
+const MOST_NAMES: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Symbol(SymbolKind),
+    Keyword,
+    Option,
+    /// With its text, in which `${1:…}` marks a place to fill in.
+    Snippet(&'static str),
+}
+
+pub struct Completion {
+    pub label: String,
+    pub kind: Kind,
+    pub detail: Option<String>,
+    pub markdown: Option<String>,
+}
+
+pub struct Completions {
+    /// What a chosen item replaces.
+    pub typed: Span,
+    /// The nearest names first.
+    pub items: Vec<Completion>,
+    /// More names match than are listed.
+    pub is_cut_short: bool,
+}
+
+pub fn complete(source: &Source, offset: u32) -> Completions {
+    let context = context::at(source, offset);
+    let (typed, dialect) = (source.parse.source(context.typed), source.parse.dialect);
+    let name = |id: &SymbolId| &*source.model.symbols[*id].name;
+    let (mut names, mut seen) = (symbols(source, &context), FxHashSet::default());
+    names.retain(|id| outline::matches(name(id), typed) && seen.insert(name(id)));
+    let is_cut_short = names.len() > MOST_NAMES;
+    if is_cut_short {
+        names.sort_by_key(|id| !name(id).starts_with(typed));
+        names.truncate(MOST_NAMES);
+    }
+    let plain = |label: &str, kind| Completion { label: label.to_owned(), kind, detail: None, markdown: None };
+    let lost = lost_bindings(source, &context).filter(|name| seen.insert(name));
+    let mut items: Vec<_> = lost.map(|name| plain(name, Kind::Symbol(SymbolKind::Local))).collect();
+    items.extend(names.iter().map(|id| Completion {
+        detail: Some(source.declaration(*id)),
+        markdown: source.documentation(*id).map(|comment| escape(&comment)),
+        ..plain(name(id), Kind::Symbol(source.model.symbols[*id].kind))
+    }));
+    if context.expected == Expected::Option {
+        items.extend(
+            Options::ALL.map(|(name, _)| Completion { markdown: hover::option(name), ..plain(name, Kind::Option) }),
+        );
+    }
+    let in_dialect = |word: &str| dialect == Dialect::Phase || syntax::keyword(word, dialect).is_some();
+    let is_top_level = matches!(context.expected, Expected::Declaration | Expected::Contract);
+    let fits = |word: &str| in_dialect(word) && !(is_top_level && word == "invariant" && dialect == Dialect::Boostan);
+    let ends_a_declaration = context.declaration.last().is_some_and(|last| last.token == Token::Semicolon);
+    let also = (context.expected == Expected::Contract && ends_a_declaration).then_some(Expected::Declaration);
+    for (keywords, snippets) in [context.expected].into_iter().chain(also).map(words) {
+        items.extend(keywords.split_whitespace().filter(|word| fits(word)).map(|word| plain(word, Kind::Keyword)));
+        let snippets = snippets.iter().filter(|(label, _)| label.split(' ').next().is_some_and(fits));
+        items.extend(snippets.map(|(label, text)| plain(label, Kind::Snippet(text))));
+    }
+    Completions { typed: context.typed, items, is_cut_short }
+}
+
+fn symbols(source: &Source, context: &Context) -> Vec<SymbolId> {
+    let model = &source.model;
+    let all = |namespace| {
+        let mut ids: Vec<_> = model.all_in(namespace).collect();
+        ids.sort();
+        ids
+    };
+    let only = |kind, mut ids: Vec<SymbolId>| {
+        ids.retain(|id| model.symbols[*id].kind == kind && model.symbols[*id].item.is_some());
+        ids
+    };
+    let members = |owner: Span| {
+        model.find(Namespace::Owners, source.parse.source(owner)).map_or(Vec::new(), |id| all(Namespace::Members(id)))
+    };
+    // A block that is still open ends at its last token, so the scope is judged there.
+    let last = context.declaration.last().map_or(0, |lexeme| lexeme.span.start);
+    let scoped = |labels: bool| -> Vec<_> {
+        let visible = model.symbols.iter().rev().filter(|(_, symbol)| {
+            symbol.scope.is_some_and(|scope| scope.start <= last && last < scope.end)
+                && (symbol.kind == SymbolKind::Label) == labels
+        });
+        visible.map(|(id, _)| id).collect()
+    };
+    match context.expected {
+        Expected::Member(owner) => members(owner),
+        Expected::Phase => all(Namespace::Phases),
+        Expected::Node => only(SymbolKind::Node, all(Namespace::Owners)),
+        Expected::Label => scoped(true),
+        Expected::Type => all(Namespace::Types),
+        Expected::Global => only(SymbolKind::Global, all(Namespace::Values)),
+        Expected::Procedure => {
+            let results = [scoped(false), only(SymbolKind::Global, all(Namespace::Values))].concat();
+            let may_assign = context.declaration.last().is_some_and(|last| last.token == Token::Call);
+            [only(SymbolKind::Procedure, all(Namespace::Callables)), if may_assign { results } else { vec![] }].concat()
+        }
+        Expected::Statement | Expected::Expression => {
+            let own = match context.declaration {
+                [keyword, name, ..] if keyword.token == Token::Node => members(name.span),
+                _ => Vec::new(),
+            };
+            if context.expected == Expected::Statement {
+                return [scoped(false), own, only(SymbolKind::Global, all(Namespace::Values))].concat();
+            }
+            let functions = only(SymbolKind::Function, all(Namespace::Callables));
+            [scoped(false), own, all(Namespace::Values), functions, all(Namespace::Owners)].concat()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The parameters and bound variables that a syntax error has kept out of the tree.
+fn lost_bindings<'a>(source: &'a Source, context: &Context<'a>) -> impl Iterator<Item = &'a str> {
+    let is_open = context.expected == Expected::Expression;
+    let declared =
+        context.declaration.windows(2).filter(|pair| (pair[0].token, pair[1].token) == (Token::Name, Token::Colon));
+    let lost = declared.filter(move |pair| is_open && source.model.occurrences_in(pair[0].span).is_empty());
+    lost.map(|pair| source.parse.source(pair[0].span))
+}
+
+/// The keywords, and the snippets with their labels.
+fn words(expected: Expected) -> (&'static str, &'static [(&'static str, &'static str)]) {
+    match expected {
+        Expected::Declaration => (
+            "node phase initial once invariant enum option procedure implementation function const var type axiom",
+            &[
+                ("node …", "node ${1:Name} {\n\tvar ${2:value}: ${3:bool} = ${4:false};$0\n}"),
+                ("phase …", "phase ${1:name} {\n\trun ${2:Node};\n\t${0:terminate;}\n}"),
+                ("initial phase …", "initial phase ${1:name} {\n\trun ${2:Node};\n\t${0:terminate;}\n}"),
+                ("enum …", "enum ${1:Name} { ${2:First}, ${3:Second} }"),
+                ("procedure …", "procedure ${1:name}(${2}) returns (${3})\n{\n\t$0\n}"),
+                ("function …", "function ${1:name}(${2:x: int}): ${3:int} { $0 }"),
+            ],
+        ),
+        Expected::PhaseKeyword => ("phase once", &[]),
+        Expected::Contract => ("requires ensures modifies returns free", &[]),
+        Expected::LoopClause => ("invariant decreases free", &[]),
+        Expected::NodeItem => (
+            "var reads update",
+            &[("var …", "var ${1:name}: int in ${2:0}..${3:9} = ${4:0};"), ("update …", "update {\n\t$0\n}")],
+        ),
+        Expected::Transition => {
+            ("run if else goto terminate", &[("if … else …", "if (${1:guard}) goto ${2:phase};\nelse ${0:terminate};")])
+        }
+        Expected::Target => ("goto terminate if", &[]),
+        Expected::Statement => (
+            "assert assume havoc call if else while break return goto var",
+            &[
+                ("if …", "if (${1:condition}) {\n\t$0\n}"),
+                ("if … else …", "if (${1:condition}) {\n\t$2\n} else {\n\t$0\n}"),
+                ("while …", "while (${1:condition}) {\n\t$0\n}"),
+            ],
+        ),
+        Expected::Expression => (
+            "true false old if then else div mod forall exists int real",
+            &[("forall …", "(forall ${1:i}: ${2:int} :: $0)"), ("exists …", "(exists ${1:i}: ${2:int} :: $0)")],
+        ),
+        Expected::Type => ("int bool real", &[]),
+        Expected::Boolean => ("true false", &[]),
+        _ => ("", &[]),
+    }
+}

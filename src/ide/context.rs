@@ -1,0 +1,157 @@
+//! What may stand at the cursor. It is read from tokens, since half-typed code is missing from the tree.
+
+use super::Source;
+use crate::syntax::{Lexeme, Token};
+use crate::text::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Expected {
+    /// A new name, or the inside of a comment.
+    Nothing,
+    Declaration,
+    /// After `initial` or `once`.
+    PhaseKeyword,
+    /// Between a procedure's parameters and its body; after a `;` also the next declaration.
+    Contract,
+    LoopClause,
+    NodeItem,
+    Transition,
+    /// What follows a transition's guard or its `else`.
+    Target,
+    Statement,
+    Expression,
+    Type,
+    /// Of the node or enum that is named at the span.
+    Member(Span),
+    Phase,
+    Node,
+    Label,
+    Option,
+    Boolean,
+    Global,
+    Procedure,
+}
+
+pub struct Context<'a> {
+    pub expected: Expected,
+    /// The part of a word before the cursor.
+    pub typed: Span,
+    /// From the keyword of the last declaration up to that word.
+    pub declaration: &'a [Lexeme],
+}
+
+pub fn at(source: &Source, offset: u32) -> Context<'_> {
+    use Token as T;
+    let parse = &source.parse;
+    let is_word = |text: &str| text.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '_');
+    let (before, typed) = match source.lexemes_before(offset) {
+        [rest @ .., last]
+            if last.span.touches(offset) && (last.token == T::Name || is_word(parse.source(last.span))) =>
+        {
+            (rest, Span::new(last.span.start, offset))
+        }
+        all => (all, Span::at(offset)),
+    };
+    let start = before.iter().rposition(|lexeme| {
+        matches!(lexeme.token, T::Type | T::Const | T::Axiom | T::Function | T::Procedure | T::Implementation)
+            || matches!(lexeme.token, T::Option | T::Enum | T::Node | T::Phase)
+    });
+    let declaration = &before[start.unwrap_or(0)..];
+    let comment = parse.comments[..parse.comments.partition_point(|comment| comment.start < offset)].last();
+    let in_comment = comment.is_some_and(|c| offset < c.end || offset == c.end && parse.source(*c).starts_with("//"));
+    let in_literal = before.last().is_some_and(|last| offset < last.span.end)
+        || parse.source(typed).starts_with(|first: char| first.is_ascii_digit());
+    let expected = if in_comment || in_literal { Expected::Nothing } else { expected(declaration) };
+    Context { expected, typed, declaration }
+}
+
+fn expected(declaration: &[Lexeme]) -> Expected {
+    use {Expected as E, Token as T};
+    let tokens: Vec<Token> = declaration.iter().map(|lexeme| lexeme.token).collect();
+    let (braces, start) = open_braces(&tokens);
+    let (keyword, statement) = (tokens.first().copied(), &tokens[start..]);
+    let in_phase = keyword == Some(T::Phase) && braces > 0;
+    let has_block = tokens.contains(&T::OpenBrace);
+    let nesting = statement.iter().fold(0, |depth, token| {
+        depth + i32::from(*token == T::OpenParenthesis) - i32::from(*token == T::CloseParenthesis)
+    });
+    match statement {
+        [.., T::Name, T::Dot] => E::Member(declaration[declaration.len() - 2].span),
+        [.., T::Dot] => E::Nothing,
+        [.., T::Initial | T::Once] => E::PhaseKeyword,
+        [.., T::Goto] if in_phase => E::Phase,
+        [T::Run] | [T::Run, .., T::Comma] => E::Node,
+        [.., T::Else] | [.., T::CloseParenthesis] if in_phase && nesting == 0 => E::Target,
+        [T::Goto | T::Break, ..] => E::Label,
+        [T::Option] => E::Option,
+        [T::Option, _, T::Equals] => E::Boolean,
+        [.., T::Modifies] | [T::Modifies, ..] => E::Global,
+        [.., T::Modifies, T::Name, T::Comma] => E::Global,
+        [T::Call] | [T::Call, .., T::Becomes] if nesting == 0 => E::Procedure,
+        [T::Implementation] => E::Procedure,
+        _ if keyword == Some(T::Enum) && braces > 0 => E::Nothing,
+        [] if in_phase => E::Transition,
+        [] if braces > 0 && keyword == Some(T::Function) => E::Expression,
+        [] if braces == 1 && keyword == Some(T::Node) => E::NodeItem,
+        [] if braces > 0 && follows_a_loop_clause(&tokens) => E::LoopClause,
+        [] | [T::Else] if braces > 0 => E::Statement,
+        [] if keyword == Some(T::Procedure) && !has_block => E::Contract,
+        [] => E::Declaration,
+        [T::Procedure, .., T::CloseParenthesis] if nesting == 0 && !has_clause(statement) => E::Contract,
+        [T::While, .., T::CloseParenthesis] if nesting == 0 && !has_clause(statement) => E::LoopClause,
+        _ => inside(statement),
+    }
+}
+
+/// How many blocks are open, and where the current statement starts.
+fn open_braces(tokens: &[Token]) -> (usize, usize) {
+    // For each open brace, whether it is a block's: those of attributes, triggers and sets end no statement.
+    let (mut open, mut start) = (Vec::new(), 0);
+    for (index, token) in tokens.iter().enumerate() {
+        let previous = tokens.get(index.wrapping_sub(1));
+        let ends_a_statement = match token {
+            Token::OpenBrace => {
+                let is_block = !matches!(previous, Some(Token::In | Token::DoubleColon))
+                    && tokens.get(index + 1) != Some(&Token::Colon);
+                open.push(is_block);
+                is_block
+            }
+            Token::CloseBrace => open.pop().unwrap_or(true),
+            Token::Colon => index == start + 1 && previous == Some(&Token::Name),
+            token => *token == Token::Semicolon,
+        };
+        start = if ends_a_statement { index + 1 } else { start };
+    }
+    (open.iter().filter(|is_block| **is_block).count(), start)
+}
+
+fn has_clause(tokens: &[Token]) -> bool {
+    tokens.iter().any(|token| matches!(token, Token::Requires | Token::Ensures | Token::Invariant | Token::Decreases))
+}
+
+fn follows_a_loop_clause(tokens: &[Token]) -> bool {
+    let [earlier @ .., Token::Semicolon] = tokens else { return false };
+    earlier.rsplit(|token| matches!(token, Token::Semicolon | Token::OpenBrace)).next().is_some_and(has_clause)
+}
+
+/// The last token that opens a type, a new name or an expression decides.
+fn inside(statement: &[Token]) -> Expected {
+    use Token as T;
+    let (mut expected, mut brackets) = (Expected::Expression, 0);
+    for token in statement {
+        brackets += i32::from(*token == T::OpenBracket) - i32::from(*token == T::CloseBracket);
+        expected = match token {
+            T::Var | T::Const | T::Type | T::Function | T::Procedure | T::Implementation | T::Returns => {
+                Expected::Nothing
+            }
+            T::Forall | T::Exists | T::Node | T::Phase | T::Enum | T::Option => Expected::Nothing,
+            T::Colon if expected == Expected::Nothing => Expected::Type,
+            T::Comma if expected == Expected::Type && brackets == 0 => Expected::Nothing,
+            T::CloseParenthesis if expected == Expected::Type => Expected::Nothing,
+            T::Equals if statement[0] == T::Type => Expected::Type,
+            T::Equals | T::In | T::Where | T::Every | T::DoubleColon | T::Requires | T::Ensures => Expected::Expression,
+            _ => expected,
+        };
+    }
+    expected
+}

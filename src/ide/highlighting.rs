@@ -1,0 +1,20 @@
+//! What each name is, for colours that a grammar alone cannot choose.
+
+use super::Source;
+use crate::sema::{Access, SymbolKind};
+use crate::text::Span;
+
+pub struct Highlight {
+    pub span: Span,
+    pub kind: SymbolKind,
+    pub access: Access,
+    pub is_built_in: bool,
+}
+
+/// In source order.
+pub fn highlights(source: &Source, within: Span) -> impl Iterator<Item = Highlight> {
+    source.model.occurrences_in(within).iter().map(|found| {
+        let symbol = &source.model.symbols[found.symbol];
+        Highlight { span: found.span, kind: symbol.kind, access: found.access, is_built_in: symbol.item.is_none() }
+    })
+}

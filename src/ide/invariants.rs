@@ -1,0 +1,60 @@
+//! Writes the invariants that a proof found into the source.
+
+use super::Source;
+use crate::cfg::Site;
+use crate::diagnostic::Fix;
+use crate::engine::{Outcome, Proof};
+use crate::phase::TICK;
+use crate::syntax::tree::StatementKind;
+use crate::text::{Edit, Span, excerpt};
+use crate::verify::{self, Report};
+
+/// Each one offered costs an analysis of the file.
+const MOST_OFFERED: usize = 4;
+
+/// Offered at a proved check, and at the loop that the invariant belongs to.
+pub fn insertions(source: &Source, report: &Report, is_selected: impl Fn(&Span) -> bool) -> Vec<Fix> {
+    let mut fixes: Vec<Fix> = Vec::new();
+    for check in &report.checks {
+        let Some(Outcome::Proved(proof)) = &check.outcome else { continue };
+        for invariant @ (site, _) in &proof.invariants {
+            if fixes.len() == MOST_OFFERED || !is_selected(&check.span) && !is_selected(&report.plan.span(site)) {
+                continue;
+            }
+            let alone = Proof { invariants: vec![invariant.clone()], ..Proof::default() };
+            for (span, text) in verify::proof_invariants(&report.plan, &alone) {
+                let title = format!("Insert the inferred invariant `{}`", excerpt(&text));
+                let fix = insertion(source, site, span, &text).map(|edit| Fix { title, edits: vec![edit] });
+                fixes.extend(fix.filter(|fix| !fixes.contains(fix)));
+            }
+        }
+    }
+    // A proof may speak of what cannot be named at that place, such as a caller's variable.
+    fixes.retain(|fix| {
+        let edited = source.edited(&fix.edits);
+        edited.parse.diagnostics.is_empty() && edited.model.diagnostics.is_empty()
+    });
+    fixes
+}
+
+/// None if the place takes no invariant or has this one already.
+fn insertion(source: &Source, site: &Site, span: Span, condition: &str) -> Option<Edit> {
+    let text = &*source.parse.text;
+    let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let clause = format!("invariant {condition};");
+    if &*site.owner == TICK {
+        let gap = if text.ends_with('\n') { ending.to_owned() } else { ending.repeat(2) };
+        let edit = Edit { span: Span::at(text.len() as u32), text: format!("{gap}{clause}{ending}") };
+        return (!text.contains(&clause)).then_some(edit);
+    }
+    let (header, clauses) = source.parse.tree.statements.values().find_map(|statement| match &statement.kind {
+        StatementKind::While { header, clauses, .. } if header.start == span.start => Some((*header, clauses)),
+        _ => None,
+    })?;
+    let line = source.parse.source(source.lines_around(header));
+    let indentation = &line[..line.len() - line.trim_start_matches([' ', '\t']).len()];
+    let step = if indentation.contains('\t') { "\t" } else { "  " };
+    let end = clauses.last().map_or(header.end, |last| last.span.end);
+    let edit = Edit { span: Span::at(end), text: format!("{ending}{indentation}{step}{clause}") };
+    clauses.iter().all(|known| source.parse.source(known.span) != clause).then_some(edit)
+}

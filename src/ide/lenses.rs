@@ -1,0 +1,56 @@
+//! The verdict above each procedure, node and component, and what can be done with a counterexample.
+
+use super::results::{cycles, failures};
+use super::source::name_of;
+use super::{Command, Source};
+use crate::syntax::tree::ItemKind;
+use crate::text::Span;
+use crate::verify::{CheckResult, Report};
+
+pub struct Lens {
+    pub span: Span,
+    /// None for a lens that only offers its command.
+    pub verdict: Option<String>,
+    pub command: Command,
+}
+
+/// In source order.
+pub fn lenses(source: &Source, report: &Report) -> Vec<Lens> {
+    let verdict = |span, text| Lens { span, verdict: Some(text), command: Command::ShowGraph };
+    let mut lenses = Vec::new();
+    for item in &source.parse.tree.items {
+        let from = |offset| report.checks.partition_point(|check| check.span.start < offset);
+        let checks = &report.checks[from(item.span.start)..from(item.span.end)];
+        let text = match &item.kind {
+            ItemKind::Phase(phase) if phase.initial && report.decided => format!("System: {}", report.verdict.name()),
+            _ if !checks.is_empty() => tally(checks),
+            ItemKind::Procedure(procedure) | ItemKind::Implementation(procedure)
+                if procedure.body.is_some() && report.decided && !report.plan.is_invalid() =>
+            {
+                "no checks".to_owned()
+            }
+            _ => continue,
+        };
+        lenses.extend(name_of(item).map(|name| verdict(name.span, text)));
+    }
+    for cycle in cycles(report) {
+        let text = format!("{}: {}", cycle.component.title(cycle.system), cycle.verdict());
+        lenses.extend(cycle.spans().min().map(|span| verdict(span, text)));
+    }
+    let mut failing: Vec<_> = failures(report).filter_map(|spans| spans.into_iter().min()).collect();
+    failing.dedup();
+    for span in failing {
+        lenses.extend([Command::ShowTrace, Command::Debug].map(|command| Lens { span, verdict: None, command }));
+    }
+    lenses.sort_by_key(|lens| lens.span.start);
+    lenses
+}
+
+/// `1 violated, 2 proved`
+fn tally(checks: &[CheckResult]) -> String {
+    let status = |check: &CheckResult| if check.outcome.is_some() { check.status() } else { "not decided yet" };
+    let counts = ["violated", "not decided yet", "unknown", "proved"]
+        .map(|wanted| (checks.iter().filter(|check| status(check) == wanted).count(), wanted));
+    let parts = counts.iter().filter(|(count, _)| *count > 0).map(|(count, status)| format!("{count} {status}"));
+    parts.collect::<Vec<_>>().join(", ")
+}

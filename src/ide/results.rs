@@ -1,0 +1,110 @@
+//! A report in the words that hovers, hints and lenses share.
+
+use std::sync::Arc;
+
+use crate::db::Plan;
+use crate::diagnostic::Severity;
+use crate::engine::{C2star, Counterexample, Outcome};
+use crate::exec::Bindings;
+use crate::phase::{Component, System};
+use crate::text::Span;
+use crate::verify::{CheckResult, ComponentResult, Report, Verdict};
+
+/// What the editor can be asked to do at a place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Command {
+    ShowGraph,
+    ShowTrace,
+    Debug,
+}
+
+impl Command {
+    pub fn title(self) -> &'static str {
+        match self {
+            Command::ShowGraph => "Show the graph",
+            Command::ShowTrace => "Show the trace",
+            Command::Debug => "Debug this counterexample",
+        }
+    }
+}
+
+/// All that is known before any solving.
+pub fn unchecked(plan: Arc<Plan>) -> Report {
+    let verdict = match () {
+        _ if plan.is_invalid() => Verdict::Invalid,
+        _ if plan.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) => Verdict::Failed,
+        _ => Verdict::Unknown,
+    };
+    let components = plan.system.as_ref().map_or(0, |system| system.components.len());
+    Report {
+        verdict,
+        diagnostics: plan.diagnostics.clone(),
+        checks: Vec::new(),
+        components: vec![ComponentResult::default(); components],
+        tick_steps: None,
+        never_taken: Vec::new(),
+        decided: false,
+        plan,
+    }
+}
+
+pub(super) struct Cycle<'a> {
+    pub system: &'a System,
+    pub component: &'a Component,
+    pub result: &'a ComponentResult,
+}
+
+pub(super) fn cycles(report: &Report) -> impl Iterator<Item = Cycle<'_>> {
+    report.plan.system.iter().flat_map(|system| {
+        system.components.iter().zip(&report.components).map(|(component, result)| Cycle { system, component, result })
+    })
+}
+
+impl Cycle<'_> {
+    /// Where the names of its phases are declared.
+    pub fn spans(&self) -> impl Iterator<Item = Span> {
+        self.component.phases.iter().map(|phase| self.system.phases[*phase].span)
+    }
+
+    pub fn is_accepted(&self) -> bool {
+        self.result.certificate.as_ref().is_some_and(|certificate| certificate.c2star == C2star::Certified)
+            || matches!(self.result.refined, Some(Outcome::Proved(_)))
+    }
+
+    pub fn has_counterexample(&self) -> bool {
+        !self.is_accepted() && self.result.certificate.as_ref().is_some_and(|found| found.witness.is_some())
+    }
+
+    pub fn verdict(&self) -> String {
+        let Some(certificate) = &self.result.certificate else { return "not decided yet".to_owned() };
+        let limit = self.component.problem.limit;
+        let c2star = match (certificate.c2star, certificate.first_unsat_depth) {
+            (C2star::Certified, Some(depth)) => format!("certified at depth {depth}"),
+            (C2star::Unproved, Some(depth)) => format!("unproved: needs depth {depth}, but the limit is {limit}"),
+            (C2star::Unproved, None) => format!("unproved at the limit of {limit}"),
+            (C2star::Infinite, _) => "infinite: the guards allow a loop".to_owned(),
+            (C2star::Unsupported, _) => "unsupported: a guard is not stated".to_owned(),
+            (other, _) => other.name().to_owned(),
+        };
+        match self.result.refined {
+            Some(Outcome::Proved(_)) => format!("{c2star}, but every execution terminates"),
+            Some(Outcome::Violated(_)) => format!("{c2star}, and an execution diverges"),
+            _ => c2star,
+        }
+    }
+}
+
+pub(super) fn counterexample(check: &CheckResult) -> Option<&Counterexample> {
+    if let Some(Outcome::Violated(counterexample)) = &check.outcome { Some(counterexample) } else { None }
+}
+
+/// The violated checks and the components with a witness, each with the places that stand for it.
+pub(super) fn failures(report: &Report) -> impl Iterator<Item = Vec<Span>> {
+    let checks = report.checks.iter().filter(|check| counterexample(check).is_some()).map(|check| vec![check.span]);
+    checks.chain(cycles(report).filter(Cycle::has_counterexample).map(|cycle| cycle.spans().collect()))
+}
+
+/// `x = 1, y = 2`
+pub(super) fn equations(bindings: &Bindings) -> String {
+    bindings.iter().map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,113 @@
+//! The results in a hover: why a check holds or fails, and the depth bounds of a phase.
+
+use super::hover::Section;
+use super::markdown::{code, escape, list, listing, source_block};
+use super::results::{Cycle, cycles, equations};
+use crate::cfg::CheckKind;
+use crate::engine::{C2star, Outcome, Proof};
+use crate::exec::Trace;
+use crate::phase::{LimitSource, System};
+use crate::text::{count, excerpt};
+use crate::verify::{self, CheckResult, Report};
+
+/// The innermost checks at an offset.
+pub fn checks(report: &Report, offset: u32) -> Option<Section> {
+    let around = || report.checks.iter().filter(|check| check.span.touches(offset));
+    let span = around().map(|check| check.span).min_by_key(|span| span.end - span.start)?;
+    Some((span, around().filter(|check| check.span == span).flat_map(|result| check(report, result)).collect()))
+}
+
+fn check(report: &Report, result: &CheckResult) -> Vec<String> {
+    let subject = match (result.check.kind, report.plan.source(&result.check.site).clause) {
+        (CheckKind::Requires, Some(clause)) => code(&excerpt(report.plan.parse.source(clause))),
+        (kind, _) => format!("The {} check", code(kind.name())),
+    };
+    match &result.outcome {
+        None => vec![format!("{subject} is not decided yet.")],
+        Some(Outcome::Unknown(reason)) => vec![format!("{subject} is **unknown**: {}.", escape(reason))],
+        Some(Outcome::Proved(proof)) => {
+            [vec![format!("{subject} is **proved** by {}.", escape(&proof.method))], invariants(report, proof)].concat()
+        }
+        Some(Outcome::Violated(counterexample)) => {
+            let trace = &counterexample.trace;
+            let values = (!trace.values.is_empty()).then(|| format!(" when {}", code(&equations(&trace.values))));
+            [vec![format!("{subject} is **violated**{}.", values.unwrap_or_default())], steps(report, trace)].concat()
+        }
+    }
+}
+
+fn invariants(report: &Report, proof: &Proof) -> Vec<String> {
+    const MOST_SHOWN: usize = 8;
+    let (parse, all) = (&report.plan.parse, verify::proof_invariants(&report.plan, proof));
+    let shown = all.iter().take(MOST_SHOWN).flat_map(|(span, text)| {
+        [format!("At {}:", code(&excerpt(parse.source(*span)))), source_block(parse.dialect, text)]
+    });
+    shown.chain((all.len() > MOST_SHOWN).then(|| format!("And {} more.", all.len() - MOST_SHOWN))).collect()
+}
+
+fn steps(report: &Report, trace: &Trace) -> Vec<String> {
+    let inputs = (!trace.inputs.is_empty()).then(|| format!("Inputs: {}", code(&equations(&trace.inputs))));
+    let lines = trace.steps.iter().map(|step| verify::describe_step(&report.plan, step)).collect();
+    inputs.into_iter().chain([listing(lines)]).collect()
+}
+
+pub fn phase(report: &Report, name: &str) -> Vec<String> {
+    let Some(system) = &report.plan.system else { return Vec::new() };
+    let Some(position) = system.phase_named(name) else { return Vec::new() };
+    let mut paragraphs = match cycles(report).find(|cycle| cycle.component.phases.binary_search(&position).is_ok()) {
+        Some(cycle) => component(report, &cycle),
+        None => vec!["It lies on no cycle, so a tick enters it at most once.".to_owned()],
+    };
+    paragraphs.extend(tick_steps(report, system).filter(|_| position == system.initial));
+    paragraphs
+}
+
+fn tick_steps(report: &Report, system: &System) -> Option<String> {
+    let steps = report.tick_steps?;
+    Some(format!(
+        "A tick enters at most **{}** (`tick_steps`, {}); `max_phase_steps` is {}.",
+        count(steps.max, "phase"),
+        if steps.exact { "exact" } else { "an upper bound" },
+        system.options.max_phase_steps
+    ))
+}
+
+fn component(report: &Report, cycle: &Cycle) -> Vec<String> {
+    let Cycle { system, component, result } = *cycle;
+    let relevant = list(component.relevant.iter().map(|variable| &system.variables[*variable]).map(|state| {
+        let size = state.domain.size().map_or("infinite".to_owned(), |size| format!("size {size}"));
+        format!("{} ({size})", code(&state.variable.to_string()))
+    }));
+    let limit_source = match component.limit_source {
+        LimitSource::Depth => "`c2star_depth`",
+        LimitSource::MaxDepth => "`c2star_max_depth`",
+        LimitSource::Bound => "N_S",
+    };
+    let facts = [
+        format!("- Component: {}", code(&component.title(system))),
+        format!("- R_S: {}", if relevant.is_empty() { "empty" } else { &relevant }),
+        format!("- N_S = {}", escape(&component.bound_as_product(system))),
+        format!("- Limit: {}, set by {limit_source}", component.problem.limit),
+    ];
+    let mut paragraphs = vec![format!("C2\\*: **{}**", cycle.verdict()), facts.join("\n")];
+    let Some(certificate) = &result.certificate else { return paragraphs };
+    paragraphs.extend(certificate.reason.as_ref().map(|reason| format!("Reason: {}.", escape(reason))));
+    if let Some(witness) = certificate.witness.as_ref().filter(|witness| witness.states.len() > 1) {
+        let title = if certificate.c2star == C2star::Certified { "Witness (a longest path)" } else { "Witness" };
+        let lines = verify::witness_steps(system, component, witness).into_iter().map(|(_, line)| line);
+        paragraphs.extend([format!("{title}:"), listing(lines.collect())]);
+    }
+    match &result.refined {
+        Some(Outcome::Proved(proof)) => {
+            paragraphs.push(format!("Termination is **proved** by {}.", escape(&proof.method)));
+            paragraphs.extend(invariants(report, proof));
+        }
+        Some(Outcome::Violated(counterexample)) => {
+            paragraphs.push("This execution never ends its tick:".to_owned());
+            paragraphs.extend(steps(report, &counterexample.trace));
+        }
+        Some(Outcome::Unknown(reason)) => paragraphs.push(format!("Termination is **unknown**: {}.", escape(reason))),
+        None => {}
+    }
+    paragraphs
+}

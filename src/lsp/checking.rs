@@ -1,0 +1,199 @@
+//! The check of one version: it runs on a thread of its own, and a task publishes its reports.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
+use tokio::task::{self, AbortHandle};
+use tower_lsp_server::ls_types::{self, ProgressToken, Uri, notification::Notification};
+
+use super::progress;
+use super::revision::Revision;
+use super::session::Session;
+use super::settings::{Hints, Settings};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::engine::Budget;
+use crate::ide::{self, carry_over};
+use crate::text::Span;
+use crate::verify::{Report, Verdict};
+
+#[derive(Serialize, Deserialize)]
+struct Status {
+    uri: Uri,
+    version: i32,
+    state: String,
+    /// While checking, None until it is final.
+    verdict: Option<String>,
+    /// The settings put off checking this version.
+    stale: bool,
+}
+
+impl Notification for Status {
+    type Params = Status;
+    const METHOD: &'static str = "tickproof/status";
+}
+
+/// The diagnostics that the client has, and the text that their spans refer to.
+#[derive(Default)]
+pub struct Shown {
+    text: Arc<str>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Clone)]
+pub struct Update {
+    pub report: Arc<Report>,
+    shown: Arc<Shown>,
+    diagnostics: Vec<ls_types::Diagnostic>,
+    is_last: bool,
+}
+
+pub struct Run {
+    /// False if it only reports what is known without solving.
+    pub solves: bool,
+    pub token: ProgressToken,
+    pub budget: Budget,
+    publisher: AbortHandle,
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        self.budget.cancel();
+        self.publisher.abort();
+    }
+}
+
+struct Job {
+    session: Arc<Session>,
+    revision: Arc<Revision>,
+    earlier: Arc<Shown>,
+    hints: Hints,
+    solves: bool,
+    budget: Budget,
+}
+
+impl Run {
+    pub fn start(
+        session: Arc<Session>,
+        revision: Arc<Revision>,
+        earlier: Arc<Shown>,
+        settings: Settings,
+        solves: bool,
+    ) -> Run {
+        static RUNS: AtomicU64 = AtomicU64::new(0);
+        let token = ProgressToken::String(format!("tickproof/{}", RUNS.fetch_add(1, Ordering::Relaxed)));
+        let budget = Budget::new(settings.timeout());
+        let (sender, updates) = watch::channel(None);
+        if solves && revision.client.progress {
+            tokio::spawn(progress::show(session.client.clone(), token.clone(), revision.uri.clone(), updates.clone()));
+        }
+        let job = Arc::new(Job { session, revision, earlier, hints: settings.hints, solves, budget: budget.clone() });
+        let publisher = tokio::spawn(job.clone().publish(updates)).abort_handle();
+        task::spawn_blocking(move || job.check(&sender));
+        Run { solves, token, budget, publisher }
+    }
+}
+
+impl Job {
+    fn check(&self, updates: &watch::Sender<Option<Update>>) {
+        let Some(plan) = self.revision.plan_unless(|| self.budget.is_cancelled() && updates.is_closed()) else {
+            return;
+        };
+        let send = |report: Report, is_last: bool| {
+            if !updates.is_closed() {
+                updates.send_replace(Some(self.update(report, is_last)));
+            }
+        };
+        if self.solves || plan.is_invalid() {
+            send(self.session.verifier.verify(&plan, &self.budget, &|report| send(report, false)), true);
+        } else {
+            send(ide::unchecked(plan), true);
+        }
+    }
+
+    fn update(&self, report: Report, is_last: bool) -> Update {
+        let mut diagnostics = report.diagnostics.clone();
+        if !is_last || !self.solves {
+            diagnostics.extend(carry_over::still_open(
+                &self.earlier.text,
+                &self.earlier.diagnostics,
+                &report,
+                self.solves,
+            ));
+            diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
+        }
+        diagnostics.retain(|diagnostic| match diagnostic.code {
+            Code::AssertProved => self.hints.proved,
+            Code::NeverTaken => self.hints.never_taken,
+            _ => true,
+        });
+        Update {
+            diagnostics: diagnostics.iter().map(|diagnostic| self.revision.diagnostic(diagnostic)).collect(),
+            shown: Arc::new(Shown { text: report.plan.parse.text.clone(), diagnostics }),
+            report: Arc::new(report),
+            is_last,
+        }
+    }
+
+    /// Runs on the thread that applies edits, so nothing is sent once an edit has aborted it.
+    async fn publish(self: Arc<Self>, mut updates: watch::Receiver<Option<Update>>) {
+        self.status("checking", None).await;
+        let (mut published, mut has_verdict) = (None, false);
+        while updates.changed().await.is_ok() {
+            let Some(Update { report, shown, diagnostics, is_last }) = updates.borrow_and_update().clone() else {
+                continue;
+            };
+            self.revision.reports.send_replace(Some(report.clone()));
+            if let Some(file) = self.session.state().files.get_mut(&self.revision.uri) {
+                file.shown = shown;
+            }
+            if published.as_ref() != Some(&diagnostics) {
+                published = (!is_last).then(|| diagnostics.clone());
+                self.send(diagnostics).await;
+            }
+            if is_last {
+                self.status("done", Some(report.verdict)).await;
+                return self.refresh();
+            }
+            if report.decided && !std::mem::replace(&mut has_verdict, true) {
+                self.status("checking", Some(report.verdict)).await;
+            }
+            self.refresh();
+        }
+        let crash =
+            Diagnostic::new(Code::CheckUnknown, Span::at(0), "an internal error stopped the check of this file");
+        self.revision.reports.send_replace(None);
+        self.send(vec![self.revision.diagnostic(&crash.help("the server's log has the details"))]).await;
+        self.status("done", Some(Verdict::Unknown)).await;
+    }
+
+    async fn send(&self, diagnostics: Vec<ls_types::Diagnostic>) {
+        self.session
+            .client
+            .publish_diagnostics(self.revision.uri.clone(), diagnostics, Some(self.revision.version))
+            .await;
+    }
+
+    async fn status(&self, state: &str, verdict: Option<Verdict>) {
+        let status = Status {
+            uri: self.revision.uri.clone(),
+            version: self.revision.version,
+            state: state.to_owned(),
+            stale: !self.solves && verdict != Some(Verdict::Invalid),
+            verdict: verdict.map(|verdict| verdict.name().to_owned()),
+        };
+        self.session.client.send_notification::<Status>(status).await;
+    }
+
+    /// Asks the client to fetch the hints and lenses again, without waiting for its answer.
+    fn refresh(&self) {
+        let (for_hints, for_lenses) = (self.session.client.clone(), self.session.client.clone());
+        if self.revision.client.hint_refresh {
+            tokio::spawn(async move { for_hints.inlay_hint_refresh().await });
+        }
+        if self.revision.client.lens_refresh {
+            tokio::spawn(async move { for_lenses.code_lens_refresh().await });
+        }
+    }
+}

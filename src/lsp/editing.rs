@@ -1,0 +1,145 @@
+//! Requests that help to write and read the text.
+
+use tower_lsp_server::ls_types::*;
+
+use super::convert::markdown;
+use super::revision::Revision;
+use crate::ide::completion::{self, Kind};
+use crate::ide::{carry_over, folding, highlighting, selection, signature};
+use crate::sema::{Access, SymbolKind as Symbol};
+use crate::text::Span;
+
+pub fn completion(file: &Revision, position: Position) -> CompletionResponse {
+    let found = completion::complete(file.source(), file.offset(position));
+    let range = file.range(found.typed);
+    let usable = found.items.into_iter().filter(|item| file.client.snippets || !matches!(item.kind, Kind::Snippet(_)));
+    let items = usable.enumerate().map(|(rank, item)| {
+        let snippet = if let Kind::Snippet(text) = item.kind { Some(text) } else { None };
+        CompletionItem {
+            kind: Some(completion_kind(item.kind)),
+            detail: item.detail,
+            documentation: item.markdown.map(|text| Documentation::MarkupContent(markdown(text))),
+            sort_text: Some(format!("{rank:03}")),
+            insert_text_format: snippet.map(|_| InsertTextFormat::SNIPPET),
+            text_edit: Some(TextEdit::new(range, snippet.unwrap_or(&item.label).to_owned()).into()),
+            label: item.label,
+            ..Default::default()
+        }
+    });
+    CompletionResponse::List(CompletionList { is_incomplete: found.is_cut_short, items: items.collect() })
+}
+
+fn completion_kind(kind: Kind) -> CompletionItemKind {
+    match kind {
+        Kind::Keyword => CompletionItemKind::KEYWORD,
+        Kind::Option => CompletionItemKind::PROPERTY,
+        Kind::Snippet(_) => CompletionItemKind::SNIPPET,
+        Kind::Symbol(Symbol::Type) => CompletionItemKind::STRUCT,
+        Kind::Symbol(Symbol::Constant) => CompletionItemKind::CONSTANT,
+        Kind::Symbol(Symbol::Function) => CompletionItemKind::FUNCTION,
+        Kind::Symbol(Symbol::Procedure) => CompletionItemKind::METHOD,
+        Kind::Symbol(Symbol::Enum) => CompletionItemKind::ENUM,
+        Kind::Symbol(Symbol::Member) => CompletionItemKind::ENUM_MEMBER,
+        Kind::Symbol(Symbol::Node) => CompletionItemKind::CLASS,
+        Kind::Symbol(Symbol::NodeVariable) => CompletionItemKind::FIELD,
+        Kind::Symbol(Symbol::Phase | Symbol::Label) => CompletionItemKind::EVENT,
+        Kind::Symbol(_) => CompletionItemKind::VARIABLE,
+    }
+}
+
+pub fn signature_help(file: &Revision, position: Position) -> Option<SignatureHelp> {
+    let help = signature::help(file.source(), file.offset(position))?;
+    // Names and types are ASCII, so bytes count right in every encoding.
+    let parameter = |span: &Span| ParameterInformation {
+        label: ParameterLabel::LabelOffsets([span.start, span.end]),
+        documentation: None,
+    };
+    let signature = SignatureInformation {
+        parameters: Some(help.signature.parameters.iter().map(parameter).collect()),
+        label: help.signature.label,
+        documentation: help.markdown.map(|text| Documentation::MarkupContent(markdown(text))),
+        active_parameter: None,
+    };
+    let active_parameter = Some(help.active_parameter as u32);
+    Some(SignatureHelp { signatures: vec![signature], active_signature: Some(0), active_parameter })
+}
+
+/// None for a file that does not parse.
+pub fn formatting(file: &Revision) -> Option<Vec<TextEdit>> {
+    let parse = &file.source().parse;
+    let formatted = crate::format::format(parse)?;
+    let edit = (formatted != *parse.text).then(|| carry_over::difference(&parse.text, &formatted));
+    Some(edit.iter().map(|edit| file.text_edit(edit)).collect())
+}
+
+pub fn folding_ranges(file: &Revision) -> Vec<FoldingRange> {
+    let ranges = folding::folds(file.source()).into_iter().map(|fold| FoldingRange {
+        start_line: file.position(fold.span.start).line,
+        end_line: file.position(fold.span.end).line,
+        kind: fold.is_comment.then_some(FoldingRangeKind::Comment),
+        ..Default::default()
+    });
+    ranges.filter(|range| range.start_line < range.end_line).collect()
+}
+
+pub fn selection_range(file: &Revision, position: Position) -> SelectionRange {
+    // Each level nests in the answer, and JSON readers limit nesting.
+    const MOST_LEVELS: usize = 60;
+    let mut spans = selection::enclosing(file.source(), file.offset(position));
+    if spans.len() > MOST_LEVELS {
+        spans.drain(MOST_LEVELS / 2..spans.len() - MOST_LEVELS / 2);
+    }
+    let nest = |parent: Option<SelectionRange>, span: &Span| {
+        Some(SelectionRange { range: file.range(*span), parent: parent.map(Box::new) })
+    };
+    spans.iter().rev().fold(None, nest).unwrap_or_default()
+}
+
+const TOKEN_TYPES: [(SemanticTokenType, &[Symbol]); 10] = [
+    (SemanticTokenType::TYPE, &[Symbol::Type]),
+    (SemanticTokenType::ENUM, &[Symbol::Enum]),
+    (SemanticTokenType::ENUM_MEMBER, &[Symbol::Member]),
+    (SemanticTokenType::CLASS, &[Symbol::Node]),
+    (SemanticTokenType::PROPERTY, &[Symbol::NodeVariable]),
+    (SemanticTokenType::FUNCTION, &[Symbol::Function, Symbol::Phase]),
+    (SemanticTokenType::METHOD, &[Symbol::Procedure]),
+    (SemanticTokenType::PARAMETER, &[Symbol::Input, Symbol::Output, Symbol::Bound]),
+    (SemanticTokenType::VARIABLE, &[Symbol::Global, Symbol::Local, Symbol::Constant]),
+    (SemanticTokenType::new("label"), &[Symbol::Label]),
+];
+
+pub fn legend() -> SemanticTokensLegend {
+    use SemanticTokenModifier as Modifier;
+    SemanticTokensLegend {
+        token_types: TOKEN_TYPES.map(|(name, _)| name).into(),
+        token_modifiers: vec![
+            Modifier::DECLARATION,
+            Modifier::MODIFICATION,
+            Modifier::READONLY,
+            Modifier::DEFAULT_LIBRARY,
+        ],
+    }
+}
+
+pub fn semantic_tokens(file: &Revision, range: Option<Range>) -> SemanticTokens {
+    let within = range.map_or(Span::new(0, u32::MAX), |range| file.span(range));
+    let mut previous = Position::default();
+    let tokens = highlighting::highlights(file.source(), within).map(|name| {
+        let start = file.position(name.span.start);
+        let before = std::mem::replace(&mut previous, start);
+        let modifiers = [
+            name.access == Access::Declare,
+            name.access == Access::Write,
+            name.kind == Symbol::Constant,
+            name.is_built_in,
+        ];
+        SemanticToken {
+            delta_line: start.line - before.line,
+            delta_start: start.character - if start.line == before.line { before.character } else { 0 },
+            length: name.span.end - name.span.start,
+            token_type: TOKEN_TYPES.iter().take_while(|(_, kinds)| !kinds.contains(&name.kind)).count() as u32,
+            token_modifiers_bitset: modifiers.into_iter().zip(0..).map(|(is_set, bit)| u32::from(is_set) << bit).sum(),
+        }
+    });
+    SemanticTokens { result_id: None, data: tokens.collect() }
+}

@@ -1,0 +1,116 @@
+//! Requests about names and where they are used.
+
+use tower_lsp_server::ls_types::*;
+
+use super::revision::Revision;
+use crate::ide::outline::{self, Entry};
+use crate::ide::{calls, navigation};
+use crate::sema::{Access, SymbolKind as Symbol};
+use crate::text::Span;
+
+pub fn definition(file: &Revision, position: Position) -> Option<GotoDefinitionResponse> {
+    navigation::definition(file.source(), file.offset(position)).map(|span| file.location(span).into())
+}
+
+pub fn implementations(file: &Revision, position: Position) -> GotoDefinitionResponse {
+    let spans = navigation::implementations(file.source(), file.offset(position));
+    GotoDefinitionResponse::Array(spans.into_iter().map(|span| file.location(span)).collect())
+}
+
+pub fn references(file: &Revision, position: Position, with_declaration: bool) -> Vec<Location> {
+    let all = navigation::references(file.source(), file.offset(position)).into_iter();
+    all.filter(|found| with_declaration || found.access != Access::Declare)
+        .map(|found| file.location(found.span))
+        .collect()
+}
+
+pub fn highlights(file: &Revision, position: Position) -> Vec<DocumentHighlight> {
+    let kind = |access| match access {
+        Access::Declare => DocumentHighlightKind::TEXT,
+        Access::Read => DocumentHighlightKind::READ,
+        Access::Write => DocumentHighlightKind::WRITE,
+    };
+    let all = navigation::references(file.source(), file.offset(position)).into_iter();
+    all.map(|found| DocumentHighlight { range: file.range(found.span), kind: Some(kind(found.access)) }).collect()
+}
+
+fn symbol_kind(entry: &Entry) -> SymbolKind {
+    match entry.kind {
+        None => SymbolKind::PROPERTY,
+        Some(Symbol::Type) => SymbolKind::STRUCT,
+        Some(Symbol::Constant) => SymbolKind::CONSTANT,
+        Some(Symbol::Function) => SymbolKind::FUNCTION,
+        Some(Symbol::Procedure) => SymbolKind::METHOD,
+        Some(Symbol::Enum) => SymbolKind::ENUM,
+        Some(Symbol::Member) => SymbolKind::ENUM_MEMBER,
+        Some(Symbol::Node) => SymbolKind::CLASS,
+        Some(Symbol::NodeVariable) => SymbolKind::FIELD,
+        Some(Symbol::Phase | Symbol::Label) => SymbolKind::EVENT,
+        Some(_) => SymbolKind::VARIABLE,
+    }
+}
+
+pub fn document_symbols(file: &Revision) -> DocumentSymbolResponse {
+    let entries = outline::outline(file.source());
+    if file.client.nested_symbols {
+        return DocumentSymbolResponse::Nested(entries.iter().map(|entry| nested_symbol(file, entry)).collect());
+    }
+    let symbols = entries.iter().flat_map(|entry| {
+        let children = entry.children.iter().map(|child| flat_symbol(file, child, Some(entry.name.clone())));
+        [flat_symbol(file, entry, None)].into_iter().chain(children)
+    });
+    DocumentSymbolResponse::Flat(symbols.collect())
+}
+
+#[expect(deprecated, reason = "the field `deprecated` has to be given")]
+fn nested_symbol(file: &Revision, entry: &Entry) -> DocumentSymbol {
+    DocumentSymbol {
+        name: entry.name.clone(),
+        detail: entry.detail.clone(),
+        kind: symbol_kind(entry),
+        tags: None,
+        deprecated: None,
+        range: file.range(entry.span),
+        selection_range: file.range(entry.name_span),
+        children: Some(entry.children.iter().map(|child| nested_symbol(file, child)).collect()),
+    }
+}
+
+#[expect(deprecated, reason = "the field `deprecated` has to be given")]
+pub fn flat_symbol(file: &Revision, entry: &Entry, container_name: Option<String>) -> SymbolInformation {
+    let (name, location) = (entry.name.clone(), file.location(entry.span));
+    SymbolInformation { name, kind: symbol_kind(entry), tags: None, deprecated: None, location, container_name }
+}
+
+fn call_item(file: &Revision, entry: Entry) -> CallHierarchyItem {
+    CallHierarchyItem {
+        kind: symbol_kind(&entry),
+        name: entry.name,
+        tags: None,
+        detail: entry.detail,
+        uri: file.uri.clone(),
+        range: file.range(entry.span),
+        selection_range: file.range(entry.name_span),
+        data: None,
+    }
+}
+
+pub fn prepare_calls(file: &Revision, position: Position) -> Option<Vec<CallHierarchyItem>> {
+    calls::prepare(file.source(), file.offset(position)).map(|entry| vec![call_item(file, entry)])
+}
+
+fn ranges(file: &Revision, spans: Vec<Span>) -> Vec<Range> {
+    spans.into_iter().map(|span| file.range(span)).collect()
+}
+
+pub fn incoming_calls(file: &Revision, position: Position) -> Vec<CallHierarchyIncomingCall> {
+    let call =
+        |(entry, spans)| CallHierarchyIncomingCall { from: call_item(file, entry), from_ranges: ranges(file, spans) };
+    calls::incoming(file.source(), file.offset(position)).into_iter().map(call).collect()
+}
+
+pub fn outgoing_calls(file: &Revision, position: Position) -> Vec<CallHierarchyOutgoingCall> {
+    let call =
+        |(entry, spans)| CallHierarchyOutgoingCall { to: call_item(file, entry), from_ranges: ranges(file, spans) };
+    calls::outgoing(file.source(), file.offset(position)).into_iter().map(call).collect()
+}

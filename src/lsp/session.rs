@@ -1,0 +1,130 @@
+//! The open documents and the settings. Each change takes effect at once, before any `await`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde_json::Value;
+use tower_lsp_server::Client;
+use tower_lsp_server::ls_types::*;
+
+use super::capabilities::Abilities;
+use super::checking::{Run, Shown};
+use super::convert;
+use super::revision::Revision;
+use super::settings::{Settings, Trigger};
+use crate::syntax::Dialect;
+use crate::verify::Verifier;
+
+pub struct Session {
+    pub client: Client,
+    pub verifier: Verifier,
+    state: Mutex<State>,
+}
+
+pub struct State {
+    pub abilities: Arc<Abilities>,
+    pub settings: Settings,
+    pub folders: Vec<PathBuf>,
+    pub files: BTreeMap<Uri, OpenFile>,
+    was_shut_down: bool,
+}
+
+pub struct OpenFile {
+    pub revision: Arc<Revision>,
+    pub shown: Arc<Shown>,
+    /// Dropping it stops the check and all its messages.
+    pub run: Run,
+}
+
+impl Session {
+    pub fn new(client: Client) -> Session {
+        let settings = Settings::default();
+        let abilities = Arc::new(Abilities::new(&ClientCapabilities::default(), &Value::Null));
+        let state = State { abilities, settings, folders: Vec::new(), files: BTreeMap::new(), was_shut_down: false };
+        Session { client, verifier: Verifier::new(settings.workers()), state: Mutex::new(state) }
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn revision(&self, uri: &Uri) -> Option<Arc<Revision>> {
+        self.state().files.get(uri).map(|file| file.revision.clone())
+    }
+
+    pub fn open(self: &Arc<Self>, item: TextDocumentItem) {
+        let dialect = match item.language_id.as_str() {
+            "boostan" | "boogie" => Dialect::Boostan,
+            "phase" => Dialect::Phase,
+            _ => Dialect::of_path(Path::new(item.uri.path().as_str())).unwrap_or_default(),
+        };
+        let mut state = self.state();
+        let revision = Revision::new(item.uri, item.version, &item.text, dialect, state.abilities.clone());
+        let solves = state.settings.check != Trigger::OnCommand;
+        self.start(&mut state, Arc::new(revision), solves);
+    }
+
+    pub fn change(self: &Arc<Self>, change: DidChangeTextDocumentParams) {
+        let Some(old) = self.revision(&change.text_document.uri) else { return };
+        let mut document = old.document.clone();
+        for edit in change.content_changes {
+            let whole = crate::text::Span::new(0, u32::MAX);
+            let span = edit.range.map_or(whole, |range| convert::span(&document, old.client.encoding, range));
+            document.replace(span, &edit.text);
+        }
+        let mut state = self.state();
+        let solves = state.settings.check == Trigger::OnType;
+        self.start(&mut state, Arc::new(old.followed_by(change.text_document.version, document)), solves);
+    }
+
+    pub fn save(self: &Arc<Self>, uri: &Uri) {
+        let mut state = self.state();
+        let unchecked = state.files.get(uri).filter(|file| !file.run.solves).map(|file| file.revision.clone());
+        if let Some(revision) = unchecked.filter(|_| state.settings.check != Trigger::OnCommand) {
+            self.start(&mut state, revision, true);
+        }
+    }
+
+    /// Checks one document, or all, from scratch.
+    pub fn check_again(self: &Arc<Self>, uri: Option<&Uri>) {
+        self.verifier.forget();
+        self.restart(|file| uri.is_none_or(|uri| *uri == file.revision.uri).then_some(true));
+    }
+
+    pub fn configure(self: &Arc<Self>, section: &Value) {
+        let old = self.state().settings;
+        let mut new = old;
+        for complaint in new.update(section) {
+            let client = self.client.clone();
+            tokio::spawn(async move { client.show_message(MessageType::WARNING, complaint).await });
+        }
+        if new != old {
+            self.state().settings = new;
+            self.verifier.set_workers(new.workers());
+            self.restart(|file| Some(file.run.solves || new.check == Trigger::OnType));
+        }
+    }
+
+    /// `solves` says for each file whether its new run solves, or None to leave it alone.
+    fn restart(self: &Arc<Self>, solves: impl Fn(&OpenFile) -> Option<bool>) {
+        let mut state = self.state();
+        let chosen: Vec<_> =
+            state.files.values().filter_map(|file| Some((file.revision.clone(), solves(file)?))).collect();
+        chosen.into_iter().for_each(|(revision, solves)| self.start(&mut state, revision, solves));
+    }
+
+    fn start(self: &Arc<Self>, state: &mut State, revision: Arc<Revision>, solves: bool) {
+        let shown = state.files.remove(&revision.uri).map(|file| file.shown).unwrap_or_default();
+        let run = Run::start(self.clone(), revision.clone(), shown.clone(), state.settings, solves);
+        state.files.insert(revision.uri.clone(), OpenFile { revision, shown, run });
+    }
+
+    /// Stops all work, and tells whether that had been asked for before.
+    pub fn shut_down(&self) -> bool {
+        let mut state = self.state();
+        state.files.clear();
+        self.verifier.shut_down();
+        std::mem::replace(&mut state.was_shut_down, true)
+    }
+}
