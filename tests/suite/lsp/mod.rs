@@ -1,1 +1,16 @@
-//! The language server.
+//! The language server, driven over standard input and output.
+
+mod client;
+mod completion;
+mod fixes;
+mod freshness;
+mod hover;
+mod incremental;
+mod navigation;
+mod positions;
+#[cfg(target_os = "linux")]
+mod processes;
+mod protocol;
+mod samples;
+mod settings;
+mod verdicts;

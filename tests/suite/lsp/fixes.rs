@@ -1,0 +1,80 @@
+//! Each quick fix, applied, mends what it was offered for. So does formatting.
+
+use serde_json::json;
+
+use super::client::{Editor, assert_says, string};
+use super::samples::{COUNTING, SPLIT_WRITES};
+
+/// Applies the action at `place` whose title has `word` in it, after which the file must verify.
+fn fixed(language: &str, text: &str, place: &str, word: &str) -> Editor {
+    let mut editor = Editor::checked(language, text);
+    let actions = editor.actions(place);
+    let action = actions.iter().find(|action| string(&action["title"]).contains(word));
+    editor.apply(
+        &action.unwrap_or_else(|| panic!("no `{word}` in {actions:#?}"))["edit"]["changes"][&editor.uri.clone()],
+    );
+    assert_eq!(editor.verdict(), "verified", "{}", editor.text);
+    editor
+}
+
+#[test]
+fn the_budget_is_raised_to_the_exact_depth() {
+    let text = format!("option refine = false;\noption c2star_max_depth = 2;\n{SPLIT_WRITES}");
+    assert_says(&fixed("phase", &text, "phase ¦first", "3").text, &["option c2star_max_depth = 3;"]);
+}
+
+#[test]
+fn a_missing_else_is_added() {
+    let text = "node N { var on: bool = false; }\ninitial phase p { run N; if (N.on) terminate; }\n";
+    assert_says(&fixed("phase", text, "phase ¦p", "else").text, &["else terminate;"]);
+}
+
+#[test]
+fn an_overlapping_if_becomes_else_if() {
+    let text = "node N { var v: int in 0..2 = 0; }\ninitial phase p { run N; if (N.v <= 1) terminate; if (N.v >= 1) terminate; }\n";
+    assert_says(&fixed("phase", text, "if (N.v >= 1)", "else if").text, &["else if (N.v >= 1)"]);
+}
+
+#[test]
+fn an_inferred_invariant_is_inserted_once_and_proved() {
+    let mut editor = fixed("boostan", &COUNTING.replace('\n', "\r\n"), "while", "inferred invariant");
+    assert_says(&editor.text, &["while (i < n)\r\n    invariant "]);
+    let clause = editor.text.lines().find(|line| line.contains("invariant")).unwrap().to_owned();
+    let results = editor.request("tickproof/results", json!({"uri": editor.uri}));
+    assert_eq!(results["checks"][0]["kind"], "loop-invariant");
+    let condition = clause.trim().trim_start_matches("invariant ").split(';').next().unwrap();
+    assert!(
+        editor.actions("while").iter().all(|action| !string(&action["title"]).ends_with(&format!("`{condition}`")))
+    );
+}
+
+#[test]
+fn a_missing_modifies_clause_is_added() {
+    assert_says(
+        &fixed("boostan", "var g: int;\nprocedure p() { g := 1; }", "g := 1", "modifies").text,
+        &["modifies g;"],
+    );
+}
+
+#[test]
+fn a_missing_phase_is_created() {
+    assert_says(&fixed("phase", "initial phase p { goto later; }", "later", "Create").text, &["phase later {"]);
+}
+
+#[test]
+fn a_misspelt_name_is_corrected() {
+    let text = SPLIT_WRITES.replace("run Gate", "run Gtae");
+    assert_eq!(fixed("phase", &text, "Gtae", "Gate").text, SPLIT_WRITES);
+}
+
+#[test]
+fn formatting_keeps_comments_and_line_endings_and_leaves_a_broken_file_alone() {
+    let options = json!({"options": {"tabSize": 2, "insertSpaces": true}});
+    let mut editor = Editor::reading("boostan", "var   x :int ; // 🙂 kept  \r\n");
+    let edits = editor.ask("formatting", options.clone());
+    editor.apply(&edits);
+    assert!(editor.text.starts_with("var x: int; // 🙂 kept") && editor.text.ends_with("\r\n"), "{:?}", editor.text);
+    assert_eq!(editor.ask("formatting", options.clone()), json!([]));
+    editor.set_text("var   x :");
+    assert!(editor.ask("formatting", options).is_null());
+}

@@ -1,0 +1,116 @@
+//! An edit costs only what it changes, and leaves what a fresh start would give.
+
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use serde_json::{Value, json};
+
+use super::client::Editor;
+use super::samples::{CHARGER, SPLIT_WRITES, TWO_ASSERTS};
+
+/// How many solver calls an edit causes, and how many problems it has solved again.
+fn cost(editor: &mut Editor, edit: impl FnOnce(&mut Editor)) -> [u64; 2] {
+    let totals = |editor: &mut Editor| ["solver_calls", "problems_solved"].map(|name| editor.statistic(name));
+    let before = totals(editor);
+    edit(editor);
+    assert_ne!(editor.verdict(), "invalid");
+    let after = totals(editor);
+    [after[0] - before[0], after[1] - before[1]]
+}
+
+#[test]
+fn comments_whitespace_and_moved_declarations_solve_nothing() {
+    let mut editor = Editor::new();
+    assert!(cost(&mut editor, |editor| editor.open("phase", &format!("{CHARGER}{TWO_ASSERTS}")))[0] > 0);
+    assert_eq!(cost(&mut editor, |editor| editor.replace("  y :=", "  // Twice.\n  y :=")), [0, 0]);
+    assert_eq!(cost(&mut editor, |editor| editor.replace("level := next", "level\t:=\n next")), [0, 0]);
+    let plug = "node Plug { var mode: Mode = Mode.Idle; }";
+    let moved = format!("{TWO_ASSERTS}{}{plug}", CHARGER.replace(plug, ""));
+    assert_eq!(cost(&mut editor, |editor| editor.set_text(&moved)), [0, 0]);
+}
+
+#[test]
+fn an_edit_to_a_procedure_solves_only_it_and_its_callers() {
+    let text = "procedure lone(x: int) { assert x * 2 != 1; }
+procedure next(x: int) returns (y: int) { y := x + 1; }
+procedure user(x: int) { var y: int; call y := next(x); assert y > x; }
+procedure other(x: int) { assert x * 4 != 3; }";
+    let mut editor = Editor::checked("boostan", text);
+    assert_eq!(cost(&mut editor, |editor| editor.replace("!= 1", "!= 5"))[1], 1);
+    assert_eq!(cost(&mut editor, |editor| editor.replace("x + 1", "x - 1"))[1], 1);
+    assert_eq!(editor.verdict(), "failed");
+    assert_eq!(cost(&mut editor, |editor| editor.replace("x - 1", "x + 1")), [0, 0]);
+}
+
+/// Loops in a row, each over integers, which only the solver decides.
+fn loops(count: usize) -> String {
+    let one = |n: usize| {
+        let exit = if n + 1 == count { "terminate".to_owned() } else { format!("goto up{}", n + 1) };
+        format!(
+            "node A{n} {{ var v: int = 0; }}\nnode B{n} {{ var v: int = 0; }}
+phase up{n} {{ run A{n}; if (A{n}.v > {n} && B{n}.v < {n}) goto down{n}; else {exit}; }}
+phase down{n} {{ run B{n}; if (B{n}.v > {n}) goto up{n}; else {exit}; }}\n"
+        )
+    };
+    format!("initial phase start {{ goto up0; }}\n{}", (0..count).map(one).collect::<String>())
+}
+
+#[test]
+fn an_edit_to_a_component_costs_the_same_however_many_others_there_are() {
+    let costs = [2, 6].map(|count| {
+        let mut editor = Editor::checked("phase", &loops(count));
+        cost(&mut editor, |editor| editor.replace("B1.v > 1", "B1.v > 2"))[1]
+    });
+    assert!(costs[0] > 0 && costs[0] == costs[1], "{costs:?}");
+}
+
+fn random_edit(editor: &mut Editor, random: &mut ChaCha8Rng) {
+    const SWAPS: [(&str, &str); 7] = [
+        ("!", ""),
+        ("&&", "||"),
+        ("false", "true"),
+        (">=", ">"),
+        ("14", "15"),
+        ("x + x", "x - x"),
+        (";\n", "; // 🙂\r\n"),
+    ];
+    let (old, new) = SWAPS[random.random_range(0..SWAPS.len())];
+    let places: Vec<_> = editor.text.match_indices(old).map(|(start, _)| start).collect();
+    let anywhere = editor.text.floor_char_boundary(random.random_range(0..editor.text.len()));
+    let anywhere = anywhere - usize::from(editor.text[..anywhere].ends_with('\r'));
+    if places.is_empty() || random.random_ratio(1, 4) {
+        editor.splice(anywhere..anywhere, "}é");
+        if random.random_ratio(7, 8) {
+            editor.splice(anywhere..anywhere + "}é".len(), "");
+        }
+    } else {
+        let start = places[random.random_range(0..places.len())];
+        editor.splice(start..start + old.len(), new);
+    }
+}
+
+fn everything(editor: &mut Editor) -> Value {
+    let diagnostics = editor.diagnostics();
+    let mut results = editor.request("tickproof/results", json!({"uri": editor.uri}));
+    results["version"].take();
+    json!([diagnostics, results, editor.hints(), editor.lenses(), editor.ask("semanticTokens/full", json!({}))])
+}
+
+#[test]
+fn after_any_edits_the_results_are_those_of_a_fresh_open() {
+    let (original, mut verdicts) = (format!("{SPLIT_WRITES}{TWO_ASSERTS}"), Vec::new());
+    let mut editor = Editor::checked("phase", &original);
+    for seed in 0..16 {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        editor.set_text(&original);
+        for _ in 0..random.random_range(1..10) {
+            random_edit(&mut editor, &mut random);
+            if random.random_bool(0.5) {
+                editor.verdict();
+            }
+        }
+        let mut fresh = Editor::checked("phase", &editor.text);
+        assert_eq!(everything(&mut editor), everything(&mut fresh), "seed {seed}:\n{}", editor.text);
+        verdicts.push(editor.verdict());
+    }
+    assert!(["failed", "invalid"].iter().all(|verdict| verdicts.iter().any(|seen| seen == verdict)), "{verdicts:?}");
+}

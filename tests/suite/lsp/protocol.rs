@@ -1,0 +1,79 @@
+//! The server outlives bad messages and its own panics, and ends as the protocol says.
+
+use std::io::Write;
+
+use serde_json::{Value, json};
+
+use super::client::{Editor, assert_says};
+use super::samples::SPLIT_WRITES;
+
+fn assert_still_serves(editor: &mut Editor) {
+    editor.open("phase", SPLIT_WRITES);
+    assert_eq!(editor.verdict(), "verified");
+    assert_says(&editor.hover("Pump"), &["node Pump"]);
+}
+
+#[test]
+fn a_panic_fails_its_request_alone() {
+    let mut editor = Editor::new();
+    assert_eq!(editor.call("tickproof/panic", Value::Null)["error"]["code"], -32603);
+    assert_still_serves(&mut editor);
+}
+
+#[test]
+fn a_malformed_message_gets_an_error() {
+    let mut editor = Editor::new();
+    let cases: [(&[u8], Value, i64); 7] = [
+        (b"{not json", Value::Null, -32700),
+        (b"\xff\xfe", Value::Null, -32700),
+        (b"", Value::Null, -32700),
+        (b"[1, 2]", Value::Null, -32600),
+        (br#"{"jsonrpc": "2.0", "id": "a", "method": 7}"#, json!("a"), -32600),
+        (br#"{"jsonrpc": "2.0", "id": "b", "method": "no/such"}"#, json!("b"), -32601),
+        (
+            br#"{"jsonrpc": "2.0", "id": "c", "method": "textDocument/hover", "params": {"position": -1}}"#,
+            json!("c"),
+            -32602,
+        ),
+    ];
+    for (body, id, code) in cases {
+        editor.send_body(body);
+        let response = editor.wait_from(editor.log.len(), |message| message["error"].is_object());
+        assert_eq!((&response["id"], &response["error"]["code"]), (&id, &json!(code)));
+    }
+    editor.input.as_mut().unwrap().write_all(b"Content-Length: many\r\n\r\n{}").unwrap();
+    editor.notify("textDocument/didChange", json!({"textDocument": 3}));
+    assert_still_serves(&mut editor);
+}
+
+#[test]
+fn messages_about_a_document_that_is_not_open_do_nothing() {
+    let mut editor = Editor::new();
+    editor.uri = "file:///never/opened.bpl".to_owned();
+    editor.set_text("var x: int;");
+    assert!(editor.ask_at("hover", "x").is_null());
+    assert!(editor.call("tickproof/graph", json!({"uri": editor.uri}))["error"].is_object());
+    assert_still_serves(&mut editor);
+}
+
+#[test]
+fn input_past_the_limits_gets_a_diagnostic() {
+    let mut editor = Editor::new();
+    for text in [format!("axiom {}", "(".repeat(100_000)), format!("axiom 0 < 1{};", " + 1".repeat(100_000))] {
+        editor.open("boostan", &text);
+        assert_eq!(editor.with_code("limit-exceeded").len(), 1);
+        editor.ask("completion", json!({"position": editor.position_of(text.len())}));
+    }
+}
+
+#[test]
+fn the_exit_status_tells_whether_shutdown_came_first() {
+    for (shuts_down, status) in [(true, 0), (false, 1)] {
+        let mut editor = Editor::new();
+        if shuts_down {
+            editor.request("shutdown", Value::Null);
+        }
+        editor.notify("exit", Value::Null);
+        assert_eq!(editor.server.wait().unwrap().code(), Some(status));
+    }
+}
