@@ -1,8 +1,12 @@
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    /// Serve on standard input and output, as without it. Some editors always pass it.
+    #[arg(long)]
+    stdio: bool,
+}
 
 pub fn run(_: Arguments) -> ExitCode {
-    super::fail("this command is not built yet")
+    crate::lsp::serve()
 }

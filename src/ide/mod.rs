@@ -21,5 +21,5 @@ pub mod signature;
 mod source;
 mod verdict_hover;
 
-pub use results::{Command, unchecked};
+pub use results::Command;
 pub use source::Source;

@@ -1,14 +1,10 @@
 //! A report in the words that hovers, hints and lenses share.
 
-use std::sync::Arc;
-
-use crate::db::Plan;
-use crate::diagnostic::Severity;
 use crate::engine::{C2star, Counterexample, Outcome};
 use crate::exec::Bindings;
 use crate::phase::{Component, System};
 use crate::text::Span;
-use crate::verify::{CheckResult, ComponentResult, Report, Verdict};
+use crate::verify::{CheckResult, ComponentResult, Report};
 
 /// What the editor can be asked to do at a place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,26 +21,6 @@ impl Command {
             Command::ShowTrace => "Show the trace",
             Command::Debug => "Debug this counterexample",
         }
-    }
-}
-
-/// All that is known before any solving.
-pub fn unchecked(plan: Arc<Plan>) -> Report {
-    let verdict = match () {
-        _ if plan.is_invalid() => Verdict::Invalid,
-        _ if plan.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) => Verdict::Failed,
-        _ => Verdict::Unknown,
-    };
-    let components = plan.system.as_ref().map_or(0, |system| system.components.len());
-    Report {
-        verdict,
-        diagnostics: plan.diagnostics.clone(),
-        checks: Vec::new(),
-        components: vec![ComponentResult::default(); components],
-        tick_steps: None,
-        never_taken: Vec::new(),
-        decided: false,
-        plan,
     }
 }
 

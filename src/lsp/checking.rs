@@ -14,7 +14,7 @@ use super::session::Session;
 use super::settings::{Hints, Settings};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::engine::Budget;
-use crate::ide::{self, carry_over};
+use crate::ide::carry_over;
 use crate::text::Span;
 use crate::verify::{Report, Verdict};
 
@@ -108,7 +108,7 @@ impl Job {
         if self.solves || plan.is_invalid() {
             send(self.session.verifier.verify(&plan, &self.budget, &|report| send(report, false)), true);
         } else {
-            send(ide::unchecked(plan), true);
+            send(Report::undecided(&plan), true);
         }
     }
 

@@ -7,7 +7,7 @@ use tower_lsp_server::ls_types::Uri;
 
 use super::capabilities::Abilities;
 use crate::db::{Analysis, Plan};
-use crate::ide::{self, Source};
+use crate::ide::Source;
 use crate::syntax::Dialect;
 use crate::text::Document;
 use crate::verify::Report;
@@ -83,6 +83,6 @@ impl Revision {
     /// What is known now. It never waits for a solver.
     pub fn report(&self) -> Arc<Report> {
         let latest = self.reports.borrow().clone();
-        latest.unwrap_or_else(|| Arc::new(ide::unchecked(self.plan())))
+        latest.unwrap_or_else(|| Arc::new(Report::undecided(&self.plan())))
     }
 }

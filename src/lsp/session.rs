@@ -42,7 +42,7 @@ impl Session {
         let settings = Settings::default();
         let abilities = Arc::new(Abilities::new(&ClientCapabilities::default(), &Value::Null));
         let state = State { abilities, settings, folders: Vec::new(), files: BTreeMap::new(), was_shut_down: false };
-        Session { client, verifier: Verifier::new(settings.workers()), state: Mutex::new(state) }
+        Session { client, verifier: Verifier::new(settings.workers), state: Mutex::new(state) }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -101,7 +101,7 @@ impl Session {
         }
         if new != old {
             self.state().settings = new;
-            self.verifier.set_workers(new.workers());
+            self.verifier.set_workers(new.workers);
             self.restart(|file| Some(file.run.solves || new.check == Trigger::OnType));
         }
     }

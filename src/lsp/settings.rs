@@ -31,7 +31,7 @@ pub struct Settings {
     /// In seconds, for each file.
     timeout: f64,
     /// Zero stands for one per core.
-    workers: usize,
+    pub workers: usize,
     pub hints: Hints,
 }
 
@@ -45,11 +45,6 @@ impl Default for Settings {
 impl Settings {
     pub fn timeout(&self) -> Duration {
         Duration::try_from_secs_f64(self.timeout).unwrap_or(Duration::MAX)
-    }
-
-    pub fn workers(&self) -> usize {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        if self.workers == 0 { cores } else { self.workers }
     }
 
     /// Takes each valid value that `section` gives, and returns a complaint about each other one.
