@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::results::cycles;
+use super::results::{Cycle, cycles};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::text::{Edit, Span};
 use crate::verify::Report;
@@ -40,14 +40,9 @@ pub fn still_open(old_text: &str, shown: &[Diagnostic], report: &Report, is_chec
         places.iter().map(|(span, text)| (kept_in_place(*span), text.clone())).collect()
     };
     let known: FxHashSet<_> = report.diagnostics.iter().map(|new| (new.span, new.code)).collect();
-    let settled: FxHashSet<Span> = (report.checks.iter().filter(|check| check.outcome.is_some()))
-        .map(|check| check.span)
-        .chain(
-            cycles(report)
-                .filter(|cycle| cycle.result.certificate.is_some())
-                .flat_map(|cycle| cycle.spans().collect::<Vec<_>>()),
-        )
-        .collect();
+    let mut settled: FxHashSet<Span> =
+        report.checks.iter().filter(|check| check.outcome.is_some()).map(|check| check.span).collect();
+    cycles(report).filter(Cycle::is_decided).for_each(|cycle| settled.extend(cycle.spans()));
     let is_open = |code: Code, span: Span| match code {
         _ if code.makes_invalid() || known.contains(&(span, code)) => false,
         Code::AssertProved | Code::C2starRefined | Code::NodeNeverRun => false,

@@ -42,13 +42,13 @@ impl Cycle<'_> {
         self.component.phases.iter().map(|phase| self.system.phases[*phase].span)
     }
 
-    pub fn is_accepted(&self) -> bool {
-        self.result.certificate.as_ref().is_some_and(|certificate| certificate.c2star == C2star::Certified)
-            || matches!(self.result.refined, Some(Outcome::Proved(_)))
+    pub fn is_decided(&self) -> bool {
+        let needs_no_refinement = self.result.is_accepted() || !self.system.options.refine;
+        self.result.certificate.is_some() && (needs_no_refinement || self.result.refined.is_some())
     }
 
     pub fn has_counterexample(&self) -> bool {
-        !self.is_accepted() && self.result.certificate.as_ref().is_some_and(|found| found.witness.is_some())
+        !self.result.is_accepted() && self.result.certificate.as_ref().is_some_and(|found| found.witness.is_some())
     }
 
     pub fn verdict(&self) -> String {
