@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-pub const PATIENCE: Duration = Duration::from_secs(90);
+pub const PATIENCE: Duration = Duration::from_secs(20);
 pub const DIAGNOSTICS: &str = "textDocument/publishDiagnostics";
 pub const STATUS: &str = "tickproof/status";
 
@@ -117,7 +117,7 @@ impl Editor {
         for position in from.. {
             if position == self.log.len() {
                 let message =
-                    self.output.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("no answer: {:#?}", self.log));
+                    self.output.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("no answer after {}", json!(self.log.last())));
                 if message["method"].is_string() && !message["id"].is_null() {
                     let result = (message["method"] == "workspace/configuration").then(|| json!([self.configuration]));
                     self.send(json!({"id": message["id"], "result": result}));
