@@ -6,11 +6,12 @@ use crate::text::Span;
 
 pub fn declarations<'a>(lexemes: &'a [Lexeme], text: &str) -> Vec<&'a [Lexeme]> {
     let mut starts = vec![0];
-    let mut depth = 0_isize;
+    let (mut depth, mut brackets) = (0_isize, 0_isize);
     for index in 1..lexemes.len() {
         let (previous, lexeme) = (lexemes[index - 1], lexemes[index]);
         depth += isize::from(previous.token == Token::OpenBrace) - isize::from(previous.token == Token::CloseBrace);
-        let after_an_end = matches!(previous.token, Token::Semicolon | Token::CloseBrace);
+        brackets += isize::from(previous.token == Token::OpenParenthesis) - isize::from(previous.token == Token::CloseParenthesis);
+let after_an_end = matches!(previous.token, Token::Semicolon | Token::CloseBrace);
         let starts_a_line = || text[previous.span.end as usize..lexeme.span.start as usize].contains(['\n', '\r']);
         let used_as_name = matches!(
             lexemes.get(index + 1).map(|next| next.token),
@@ -26,12 +27,12 @@ pub fn declarations<'a>(lexemes: &'a [Lexeme], text: &str) -> Vec<&'a [Lexeme]> 
                 depth == 0 && !continues_a_header(&lexemes[starts[starts.len() - 1]..index])
             }
             // A misspelt keyword must not cost the declaration before it.
-            Token::Name | Token::Error => depth == 0 && after_an_end && !ends_an_attribute(&lexemes[..index]),
+            Token::Name | Token::Error => depth == 0 && brackets <= 0 && after_an_end && !ends_an_attribute(&lexemes[..index]),
             _ => false,
         };
         if starts_here && !used_as_name && (after_an_end || starts_a_line()) {
             starts.push(index);
-            depth = 0;
+(depth, brackets) = (0, 0);
         }
     }
     starts.push(lexemes.len());

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::narration::{proof_invariants, step_text};
+use super::narration::{proof_invariants, step_text, witness_steps};
 use super::{CheckResult, ComponentResult, Report};
 use crate::cfg::Role;
 use crate::db::Plan;
@@ -136,7 +136,16 @@ impl Writer<'_> {
                 .map(|((variable, _), value)| (variable.to_string(), value.to_string()));
             json!({"phase": name(state.phase), "values": object(&values.collect())})
         };
-        let witness = certificate.and_then(|certificate| certificate.witness.as_ref());
+        let witness = certificate.and_then(|certificate| certificate.witness.as_ref()).map(|path| {
+let step = |(span, text): (Span, String)| joined(self.start(span), json!({"text": text}));
+let first = path.states.first().map_or(0, |state| state.phase);
+let fields = json!({
+                "loop_start": path.loop_start,
+                "states": path.states.iter().map(state).collect::<Value>(),
+                "steps": witness_steps(system, component, path).into_iter().map(step).collect::<Value>(),
+            });
+joined(self.start(system.phases[component.phases[first]].span), fields)
+});
         let fields = json!({
             "phases": (0..component.phases.len()).map(name).collect::<Value>(),
             "relevant": component.relevant.iter().map(|variable| system.variables[*variable].variable.to_string()).collect::<Value>(),
@@ -145,7 +154,7 @@ impl Writer<'_> {
             "c2star": certificate.map_or("unknown", |certificate| certificate.c2star.name()),
             "first_unsat_depth": certificate.and_then(|certificate| certificate.first_unsat_depth),
             "refined": result.refined_name(),
-            "witness": witness.map(|path| json!({"loop_start": path.loop_start, "states": path.states.iter().map(state).collect::<Value>()})),
+            "witness": witness,
         });
         joined(
             joined(self.start(system.phases[component.phases[0]].span), fields),

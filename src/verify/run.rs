@@ -127,13 +127,16 @@ impl<'a> Run<'a> {
         let jobs: Vec<_> = guards.chain(system.once_program().map(|program| (None, program))).collect();
         parallel(&jobs, |(phase, program)| {
             let checks = if phase.is_some() { [overlap_check(), gap_check()] } else { once_checks() };
+            let faults = Mutex::new(Vec::new());
             self.engine.decide(&Subject::system(program), &checks, &share, &|check, outcome| {
-                let found: Option<Diagnostic> = match phase {
+                locked(&faults).extend(match phase {
                     Some(phase) => guard_messages::of_guards(system, phase, check, &outcome),
                     None => guard_messages::of_once(system, check, &outcome),
-                };
-                self.record(|findings| findings.structural.extend(found));
+                });
             });
+            // One fault per phase, as in Regelum: mending an overlap often closes the gap too.
+            let first = locked(&faults).drain(..).min_by_key(|fault: &Diagnostic| (fault.code, fault.message.clone()));
+            self.record(|findings| findings.structural.extend(first));
         });
     }
 

@@ -126,7 +126,7 @@ impl Vocabulary {
                 self.thresholds.extend(value.as_rational().into_iter().flat_map(near));
             }
             Kind::Operation(Operator::Not | Operator::And | Operator::Or | Operator::Implies, _) => {}
-            _ if *part.sort() == Sort::Bool => drop(self.atoms.insert(part.clone())),
+            _ if *part.sort() == Sort::Bool => _ = self.atoms.insert(part.clone()),
             Kind::Operation(Operator::Modulo, parts) => {
                 self.moduli.extend(parts[1].as_value().and_then(Value::as_integer).filter(|by| *by > Integer::ONE))
             }

@@ -5,7 +5,8 @@
 
 use std::fmt::Write;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::logic::{Integer, Kind, Operator, Sort, Term, Value, Variable};
 
@@ -16,8 +17,8 @@ const SHARED_FROM: u32 = 12;
 pub struct Script {
     pub text: String,
     /// For reading answers back: a term that starts with each symbol.
-    pub(super) symbols: FxHashMap<String, Term>,
-    pub(super) sorts: FxHashMap<String, Sort>,
+    pub(super) symbols: IndexMap<String, Term, FxBuildHasher>,
+    pub(super) sorts: IndexMap<String, Sort, FxBuildHasher>,
 }
 
 pub fn sort_text(sort: &Sort) -> String {

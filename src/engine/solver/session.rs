@@ -19,18 +19,20 @@ pub struct Session<'a, 'p> {
     budget: &'a Budget,
     pub script: Script,
     fresh: bool,
+/// How many symbols and sorts were declared at each `push`.
+scopes: Vec<(usize, usize)>,
     patience: Option<Duration>,
 }
 
 impl<'a, 'p> Session<'a, 'p> {
     pub fn bare(lease: &'a mut Lease<'p>, budget: &'a Budget) -> Session<'a, 'p> {
-        Session { lease, budget, script: Script::default(), fresh: true, patience: None }
+        Session { lease, budget, script: Script::default(), fresh: true, scopes: Vec::new(), patience: None }
     }
 
     /// For plain queries. Nothing is sent until there is a question.
     pub fn new(lease: &'a mut Lease<'p>, budget: &'a Budget) -> Session<'a, 'p> {
         let mut session = Session::bare(lease, budget);
-        session.command("(set-option :global-declarations true) (set-option :produce-unsat-assumptions true)");
+        session.command("(set-option :produce-unsat-assumptions true)");
         session.push();
         session
     }
@@ -41,10 +43,14 @@ impl<'a, 'p> Session<'a, 'p> {
 
     pub fn push(&mut self) {
         self.command("(push 1)");
+self.scopes.push((self.script.symbols.len(), self.script.sorts.len()));
     }
 
     pub fn pop(&mut self) {
         self.command("(pop 1)");
+let (symbols, sorts) = self.scopes.pop().unwrap_or_default();
+self.script.symbols.truncate(symbols);
+self.script.sorts.truncate(sorts);
     }
 
     pub fn assert<'t>(&mut self, formulas: impl IntoIterator<Item = &'t Term>) {

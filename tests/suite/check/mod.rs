@@ -1,0 +1,6 @@
+//! `tickproof check`
+
+mod command_line;
+mod front_end;
+mod procedures;
+mod systems;

@@ -1,0 +1,169 @@
+use serde_json::{Value, json};
+
+use crate::checking::{check_all, diagnostic, lines, list, problems, system, text};
+
+fn fields(value: &Value, names: &[&str]) -> Value {
+    names.iter().map(|name| value[name].clone()).collect()
+}
+
+/// One phase that runs `N` again and again while `guard` holds.
+fn looping(node: &str, guard: &str) -> String {
+    format!("node N {{ {node} }}\ninitial phase p {{ run N; if ({guard}) goto p; else terminate; }}\n")
+}
+
+#[test]
+fn static_checks() {
+    let flag = "node A { var x: bool = false; }\n";
+    for (source, problem, words) in [
+        ("node A { var x: int = 0; reads B.y; } node B { var y: int = 0; reads A.x; }\ninitial phase p { run A, B; terminate; }".into(), "c1-cycle:2", "A → B → A"),
+        (format!("{flag}initial phase p {{ run A; if (A.x) terminate; }}"), "c3-gap:2", "A.x = false"),
+        ("node A { var x: real = 0.0; }\ninitial phase p { run A; if (A.x <= 0.5) terminate; if (A.x >= 0.5) terminate; }".into(), "c3-overlap:2", "A.x = 0.5"),
+        (format!("{flag}initial phase p {{ run A; terminate; }}\nphase q {{ terminate; }}"), "unreachable-phase:3", "`q`"),
+        ("node A every 2 { var x: bool; }\ninitial phase p { run A; if (A.x) terminate; else terminate; }".into(), "uninitialized-read:2", "A.x"),
+        (format!("{flag}initial phase p {{ run A; if (A.x) goto q; else terminate; }}\nonce phase q {{ terminate; }}"), "once-violated:3", "without running"),
+    ] {
+        let report = system(&source);
+        assert_eq!((text(&report["verdict"]), problems(&report)), ("failed", vec![problem.to_owned()]), "{source}");
+        assert!(text(&diagnostic(&report, problem.split(':').next().unwrap())["message"]).contains(words), "{report:#}");
+    }
+}
+
+#[test]
+fn the_five_outcomes_of_c2star() {
+    let staircase = "node A { var a: int = 0; } node B { var b: int = 0; }
+        initial phase p { run A; if (A.a > B.b) goto q; else terminate; }
+        phase q { run B; if (B.b > A.a) goto p; else terminate; }";
+    let climbing = "node A { var a: int = 0; } node B { var b: int = 0; } node C { var c: int = 0; }
+        initial phase p { run A; if (A.a > B.b) goto q; else terminate; }
+        phase q { run B; if (B.b > A.a) goto p; else terminate; } option c2star_depth = 5;";
+    let fermat = "A.a > 0 && A.b > 0 && A.c > 0 && A.a * A.a * A.a + A.b * A.b * A.b == A.c * A.c * A.c";
+    let contradictory = staircase.replace("run B; if (B.b > A.a)", "if (B.b > A.a)");
+    for (source, expected) in [
+        (contradictory, json!(["certified", 3, null, 64, "verified"])),
+        (looping("var x: bool = false;", "N.x"), json!(["infinite", null, "2", 2, "failed"])),
+        (climbing.into(), json!(["unproved", null, null, 5, "failed"])),
+        (looping("var x: bool = false;", "*"), json!(["unsupported", null, "1", 1, "failed"])),
+    ] {
+        let report = system(&format!("option refine = false; {source}"));
+        let mut found = fields(&report["sccs"][0], &["c2star", "first_unsat_depth", "bound", "limit"]);
+        found.as_array_mut().unwrap().push(report["verdict"].clone());
+        assert_eq!(found, expected, "{source}");
+    }
+    let source = format!("option refine = false; {}", looping("var a: int = 0; var b: int = 0; var c: int = 0;", &fermat.replace("A.", "N.")));
+    let output = crate::checking::tickproof().args(["check", "--timeout", "0.5", "-"]).write_stdin(source).assert().code(3);
+    assert!(String::from_utf8_lossy(&output.get_output().stdout).contains("warning[c2star-unknown]"));
+}
+
+#[test]
+fn strict_off_only_lowers_the_severity() {
+    let report = system(&format!("option strict = false; {}", looping("var x: bool = false;", "N.x")));
+    assert_eq!(json!([report["verdict"], diagnostic(&report, "tick-diverges")["severity"]]), json!(["failed", "warning"]));
+}
+
+#[test]
+fn refinement_names_its_argument() {
+    for (node, guard, argument) in [
+        ("var n: int in 0..3 = 3; update { n := if n == 0 then 3 else n - 1; }", "N.n > 0", "exact reachability"),
+        ("var n: int = 0; update { n := n + 2; }", "N.n mod 2 == 1", "invariants that exclude the looping states"),
+        ("var n: int = *; update { n := n - 1; }", "N.n > 0", "the ranking function `N.n`"),
+        (
+            "var a: int = *; var b: int = *; update { if (b > 0) { b := b - 1; } else { a := a - 1; havoc b; } }",
+            "N.a > 0",
+            "the lexicographic ranking function `(N.a, N.b)`",
+        ),
+    ] {
+        let report = system(&looping(node, guard));
+        assert_eq!(fields(&report["sccs"][0], &["refined", "method"]), json!(["terminates", argument]), "{report:#}");
+        assert_eq!(report["verdict"], "verified");
+    }
+}
+
+#[test]
+fn a_divergence_is_traced_from_the_initial_state() {
+    let report = system(&looping("var n: int in 0..3 = 0; update { if (n < 3) { n := n + 1; } }", "N.n == 3"));
+    let component = &report["sccs"][0];
+    let start = &component["trace"][component["loop_start"].as_u64().unwrap() as usize];
+    assert_eq!(json!([component["refined"], start["kind"], start["tick"]]), json!(["diverges", "loop-start", 2]));
+}
+
+#[test]
+fn growing_without_repeating_is_no_proof_of_termination() {
+    let report = system(&looping("var n: int = 1; update { n := n + 1; }", "N.n > 0"));
+    assert_eq!(json!([report["verdict"], report["sccs"][0]["refined"] == "terminates"]), json!(["failed", false]));
+}
+
+#[test]
+fn checks_inside_updates() {
+    let report = system(
+        "procedure down(n: int) { if (n > 0) { call down(n - 1); } }
+         procedure spin(n: int) { if (n == 3) { call spin(n); } }
+         node In { var k: int in 0..5 = 0; }
+         node N { var q: int = 0;
+           var small: int in 0..4 = 0;
+           update { var i: int; i := 0;
+             while (i < In.k) { i := i + 1; }
+             while (i == 2) { }
+             call down(i); call spin(i);
+             if (In.k != 0 && 10 div In.k > 1) { small := In.k; }
+             q := 10 div In.k; } }
+         initial phase p { run In, N; terminate; }",
+    );
+    assert_eq!((lines(&report, "proved"), lines(&report, "violated")), (vec![1, 7, 10], vec![2, 5, 8, 11]), "{report:#}");
+}
+
+#[test]
+fn invariants_see_periods_the_clock_and_old_values() {
+    let report = system(
+        "option base_dt = 0.5; node Slow every 3 { var runs: int = 0; update { runs := runs + 1; } }
+         initial phase p { run Slow; terminate; }
+         invariant Slow.runs == (Clock.tick + 2) div 3;
+         invariant Slow.runs - old(Slow.runs) <= 1;
+         invariant Clock.time == real(Clock.tick) * 0.5;
+         invariant Slow.runs < 2;
+         invariant Slow.runs < 3;",
+    );
+    assert_eq!((lines(&report, "proved"), lines(&report, "violated")), (vec![3, 4, 5], vec![6, 7]));
+}
+
+#[test]
+fn tick_length_and_unused_transitions() {
+    let source = "option max_phase_steps = 3;
+        node N { var n: int in 0..4 = 0; update { n := (n + 1) mod 5; } }
+        initial phase p { run N;
+          if (N.n > 7) goto q;
+          else if (N.n != 0) goto p; else terminate; }
+        phase q { terminate; }";
+    let report = system(source);
+    assert_eq!(fields(&report, &["verdict", "tick_steps"]), json!(["verified", {"max": 5, "exact": true}]));
+    assert_eq!(problems(&report), ["tick-too-long:3"]);
+    let faded = list(&report["diagnostics"]).iter().filter(|diagnostic| diagnostic["code"] == "never-taken");
+    assert_eq!(faded.map(|diagnostic| diagnostic["line"].clone()).collect::<Value>(), json!([4, 6]));
+}
+
+#[test]
+fn a_system_whose_ticks_are_all_blocked_is_not_verified() {
+    let report = system("node N { var n: int = 0; update { assume n > 0; } }\ninitial phase p { run N; terminate; } invariant N.n == 0;");
+    assert_eq!((text(&report["verdict"]), problems(&report)), ("unknown", vec!["vacuous:2".to_owned()]));
+}
+
+#[test]
+fn finite_guards_need_no_solver() {
+    let source = "node A { var x: int in 0..9 = 0; } initial phase p { run A; if (A.x < 5) goto q; if (A.x >= 5) terminate; }
+        phase q { if (A.x > 7) goto p; else terminate; }";
+    assert_eq!(check_all("phase", &[source], &[("TICKPROOF_Z3", "/nowhere")])[0]["verdict"], "verified");
+}
+
+#[test]
+fn slices_keep_verdicts() {
+    let counter = |at: usize| {
+        let limit = if at == 7 { 2 } else { 3 };
+        format!("node N{at} {{ var n: int = 0; update {{ if (In.go && n < 3) {{ n := n + 1; }} }} }} invariant N{at}.n <= {limit};
+            phase p{at} {{ run N{at}; if (In.go && N{at}.n > 5) terminate; else goto p{}; }}\n", at + 1)
+    };
+    let source = (0..12).map(counter).collect::<String>()
+        + "node In { var go: bool = false; } initial phase start { run In; goto p0; } phase p12 { terminate; }";
+    for disabled in ["", "slice"] {
+        let report = check_all("phase", &[&source], &[("TICKPROOF_DISABLE", disabled)]).remove(0);
+        assert_eq!((lines(&report, "violated"), lines(&report, "proved").len()), (vec![15], 11));
+    }
+}

@@ -1,0 +1,59 @@
+//! Runs `tickproof check` on source text.
+
+use std::fs;
+
+use assert_cmd::Command;
+use serde_json::Value;
+
+pub fn tickproof() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_tickproof"))
+}
+
+/// One report per source, from one process. A generous time-out keeps a busy machine from changing the answers.
+pub fn check_all(extension: &str, sources: &[impl AsRef<[u8]>], environment: &[(&str, &str)]) -> Vec<Value> {
+    let folder = tempfile::tempdir().unwrap();
+    for (number, source) in sources.iter().enumerate() {
+        fs::write(folder.path().join(format!("{number:04}.{extension}")), source).unwrap();
+    }
+    let mut command = tickproof();
+    command.args(["check", "--format", "json", "--timeout", "60"]).arg(folder.path()).envs(environment.iter().copied());
+    let output = command.output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "");
+    let files = serde_json::from_slice::<Value>(&output.stdout).unwrap()["files"].as_array().unwrap().clone();
+    assert_eq!(files.len(), sources.len());
+    files
+}
+
+pub fn boostan(source: &str) -> Value {
+    check_all("bpl", &[source], &[]).remove(0)
+}
+
+pub fn system(source: &str) -> Value {
+    check_all("phase", &[source], &[]).remove(0)
+}
+
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap()
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+/// `code:line` of each error and warning.
+pub fn problems(report: &Value) -> Vec<String> {
+    let shown = list(&report["diagnostics"]).iter().filter(|diagnostic| diagnostic["severity"] != "hint");
+    shown.map(|diagnostic| format!("{}:{}", text(&diagnostic["code"]), diagnostic["line"])).collect()
+}
+
+pub fn diagnostic<'a>(report: &'a Value, code: &str) -> &'a Value {
+    let found = list(&report["diagnostics"]).iter().find(|diagnostic| diagnostic["code"] == code);
+    found.unwrap_or_else(|| panic!("no {code} in {report:#}"))
+}
+
+/// The sorted lines of the checks with a status.
+pub fn lines(report: &Value, status: &str) -> Vec<u64> {
+    let matching = list(&report["checks"]).iter().filter(|check| check["status"] == status);
+    let lines: std::collections::BTreeSet<_> = matching.map(|check| check["line"].as_u64().unwrap()).collect();
+    lines.into_iter().collect()
+}
