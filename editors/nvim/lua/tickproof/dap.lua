@@ -1,0 +1,49 @@
+-- Sets up nvim-dap, where it is installed.
+
+local server = require('tickproof.server')
+
+local M = {}
+
+---@param name string
+---@param program string
+---@param options table
+---@return table
+local function launch(name, program, options)
+  return vim.tbl_extend('error', { type = 'tickproof', request = 'launch', name = name, program = program }, options)
+end
+
+--- Adds the adapter and configurations, keeping any that the user has defined.
+---@return table? dap nil without nvim-dap
+function M.register()
+  local installed, dap = pcall(require, 'dap')
+  if not installed then
+    return nil
+  end
+  dap.adapters.tickproof = dap.adapters.tickproof
+    or { type = 'executable', command = server.program(), args = { 'dap' } }
+  for _, filetype in ipairs({ 'boostan', 'phase' }) do
+    dap.configurations[filetype] = dap.configurations[filetype]
+      or {
+        launch('Counterexample', '${file}', { stopOnEntry = false }),
+        launch('Simulated run', '${file}', { mode = 'run', stopOnEntry = true }),
+      }
+  end
+  return dap
+end
+
+---@param buffer integer
+---@param line integer
+function M.start(buffer, line)
+  local dap = M.register()
+  if not dap then
+    return server.notify('debugging needs the nvim-dap plugin. :Tickproof trace works without it')
+  end
+  local path = vim.api.nvim_buf_get_name(buffer)
+  -- The adapter reads the file from disk.
+  if vim.bo[buffer].modified or path == '' then
+    return server.notify('write the file before debugging it')
+  end
+  dap.run(launch('Counterexample', path, { line = line, stopOnEntry = false }))
+end
+
+return M

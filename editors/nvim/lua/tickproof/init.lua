@@ -1,0 +1,53 @@
+-- The public functions. A buffer defaults to the current one and a line to the cursor's.
+
+local server = require('tickproof.server')
+
+local M = {}
+
+---@param buffer? integer
+---@param line? integer
+---@return integer buffer, integer line
+local function place(buffer, line)
+  return buffer ~= 0 and buffer or vim.api.nvim_get_current_buf(), line or vim.fn.line('.')
+end
+
+--- The verdict on the buffer's present text, for a status line. Empty in other files.
+---@param buffer? integer
+---@return string
+function M.status(buffer)
+  buffer = place(buffer)
+  if not vim.list_contains({ 'boostan', 'phase' }, vim.bo[buffer].filetype) then
+    return ''
+  end
+  return server.client(buffer) and require('tickproof.results').state(buffer) or 'no server'
+end
+
+--- Checks now, without cached results.
+---@param buffer? integer
+function M.check(buffer)
+  buffer = place(buffer)
+  local command = { command = 'tickproof.check', arguments = { vim.uri_from_bufnr(buffer) } }
+  server.request(buffer, 'workspace/executeCommand', command)
+end
+
+---@param buffer? integer
+---@param line? integer
+function M.trace(buffer, line)
+  require('tickproof.trace').show(place(buffer, line))
+end
+
+---@param buffer? integer
+---@param line? integer
+---@param format? string
+function M.graph(buffer, line, format)
+  buffer, line = place(buffer, line)
+  require('tickproof.graph').show(buffer, line, format or vim.g.tickproof_graph_format or 'svg')
+end
+
+---@param buffer? integer
+---@param line? integer
+function M.debug(buffer, line)
+  require('tickproof.dap').start(place(buffer, line))
+end
+
+return M

@@ -1,0 +1,51 @@
+---@meta
+-- What the server adds to LSP. Lines and columns count from 1.
+
+---@alias tickproof.Values table<string, string>
+---@alias tickproof.Outcome 'proved'|'violated'|'unknown'
+
+---@class tickproof.Status
+---@field uri string
+---@field version integer
+---@field state 'checking'|'done'
+---@field verdict? 'verified'|'failed'|'invalid'|'unknown'
+---@field stale boolean The settings put off checking this version.
+
+---@class tickproof.Step
+---@field line integer
+---@field column integer
+---@field kind string
+---@field text string
+---@field depth integer
+---@field phase? string
+---@field changes tickproof.Values
+
+---@class tickproof.Execution
+---@field trace? tickproof.Step[]
+---@field inputs? tickproof.Values
+---@field values? tickproof.Values
+
+---@class tickproof.Check: tickproof.Execution
+---@field kind string
+---@field line integer
+---@field status tickproof.Outcome
+
+---@class tickproof.Witness
+---@field loop_start? integer from 0
+---@field states { phase: string, values: tickproof.Values }[]
+---@field steps { line: integer, column: integer }[] The transitions between the states.
+---@field line integer
+---@field column integer
+
+---@class tickproof.Component: tickproof.Execution
+---@field line integer
+---@field phases string[]
+---@field c2star 'certified'|'infinite'|'unproved'|'unknown'|'unsupported'
+---@field refined? 'terminates'|'diverges'|'unknown'
+---@field witness? tickproof.Witness
+
+---@class tickproof.Report
+---@field version integer
+---@field verdict string
+---@field checks tickproof.Check[]
+---@field sccs tickproof.Component[]

@@ -1,0 +1,41 @@
+// The documents that Tickproof serves, and places in them.
+
+import * as vscode from "vscode";
+import type { Place } from "./protocol";
+
+export const LANGUAGES = ["boostan", "phase"];
+
+export interface Target {
+  document: vscode.TextDocument;
+  /** From 1. */
+  line: number;
+}
+
+export function isServed(document: vscode.TextDocument): boolean {
+  return LANGUAGES.includes(document.languageId) && ["file", "untitled"].includes(document.uri.scheme);
+}
+
+export function cursorTarget(editor: vscode.TextEditor | undefined): Target | undefined {
+  if (editor === undefined || !isServed(editor.document)) return undefined;
+  return { document: editor.document, line: editor.selection.active.line + 1 };
+}
+
+/** Lenses pass a URI string and a line, the title bar passes a URI, and the palette passes nothing. */
+export async function commandTarget(uri?: string | vscode.Uri, line?: unknown): Promise<Target | undefined> {
+  const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
+  const cursors = editors.flatMap((editor) => cursorTarget(editor) ?? []);
+  if (uri === undefined) return cursors[0];
+  const document = await vscode.workspace.openTextDocument(typeof uri === "string" ? vscode.Uri.parse(uri) : uri);
+  if (typeof line === "number") return { document, line };
+  return cursors.find((cursor) => cursor.document === document) ?? { document, line: 1 };
+}
+
+export async function reveal(document: vscode.TextDocument, place: Place, preserveFocus: boolean): Promise<void> {
+  const position = document.validatePosition(new vscode.Position(place.line - 1, place.column - 1));
+  const shown = vscode.window.visibleTextEditors.find((editor) => editor.document === document);
+  await vscode.window.showTextDocument(document, {
+    viewColumn: shown?.viewColumn ?? vscode.ViewColumn.One,
+    selection: new vscode.Range(position, position),
+    preserveFocus,
+  });
+}

@@ -1,0 +1,56 @@
+// Joins the server, the views and the commands.
+
+import * as vscode from "vscode";
+import { debug, registerDebugger } from "./debugging";
+import { commandTarget, type Target } from "./documents";
+import { PATH_SETTING } from "./executable";
+import { GraphPanel } from "./graphPanel";
+import { showGutterMarks } from "./gutter";
+import { Results } from "./results";
+import { Server } from "./server";
+import { showStatusBar } from "./statusBar";
+import { TracePanel } from "./tracePanel";
+
+let running: Server | undefined;
+
+function fileCommand(name: string, action: (target: Target) => unknown): vscode.Disposable {
+  return vscode.commands.registerCommand(`tickproof.${name}`, async (uri?: string | vscode.Uri, line?: unknown) => {
+    try {
+      const target = await commandTarget(uri, line);
+      if (target === undefined) throw new Error("Open a .bpl or .phase file first.");
+      await action(target);
+    } catch (error) {
+      void vscode.window.showErrorMessage((error as Error).message);
+    }
+  });
+}
+
+export function activate(context: vscode.ExtensionContext): void {
+  const server = new Server(context.extensionUri);
+  running = server;
+  const results = new Results(server, context.subscriptions);
+  const graph = new GraphPanel(context, results, server);
+  const trace = new TracePanel(context, results);
+  showGutterMarks(context, results);
+  showStatusBar(context, server, results);
+  registerDebugger(context);
+  context.subscriptions.push(
+    fileCommand("recheck", ({ document }) => server.check(document.uri.toString())),
+    fileCommand("showGraph", (target) => graph.show(target)),
+    fileCommand("exportGraph", (target) => graph.export(target)),
+    fileCommand("showTrace", (target) => trace.show(target)),
+    fileCommand("debug", (target) => debug(target, "counterexample")),
+    fileCommand("simulate", (target) => debug(target, "run")),
+    vscode.commands.registerCommand("tickproof.restart", () => server.restart()),
+    vscode.commands.registerCommand("tickproof.showLog", () => server.log.show()),
+    vscode.workspace.onDidChangeConfiguration((event) => {
+      if (event.affectsConfiguration(PATH_SETTING)) void server.restart();
+      else if (event.affectsConfiguration("tickproof")) void server.sendSettings();
+    }),
+  );
+  void server.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}

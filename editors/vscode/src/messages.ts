@@ -1,0 +1,24 @@
+// What the extension and its pages tell each other.
+
+import type { Place } from "./protocol";
+import type { Trace } from "./traces";
+
+export interface View {
+  /** The entries of the page's drop-down list. */
+  choices: string[];
+  chosen: number;
+  /** Says why the page is empty or out of date. */
+  notice?: string;
+}
+
+export interface GraphView extends View {
+  /** Pan and zoom are kept while `subject` stays the same. */
+  picture?: { subject: string; svg: string };
+}
+
+export interface TraceView extends View {
+  trace?: Trace;
+}
+
+export type PageMessage =
+  { type: "ready" } | { type: "choose"; index: number } | { type: "reveal"; place: Place } | { type: "action" };

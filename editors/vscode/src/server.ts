@@ -1,0 +1,152 @@
+// The life of the language server: start, restart, and what to tell the user when it fails.
+
+import * as vscode from "vscode";
+import { CloseAction, ErrorAction, LanguageClient, type LanguageClientOptions } from "vscode-languageclient/node";
+import { LANGUAGES } from "./documents";
+import { findFault, PATH_SETTING, serverProgram } from "./executable";
+import type { Graph, GraphRequest, Report, Status } from "./protocol";
+
+const CLIENT_COMMANDS = ["tickproof.showGraph", "tickproof.showTrace", "tickproof.debug"];
+const CRASH_WINDOW_MILLISECONDS = 180_000;
+const MOST_CRASHES = 3;
+
+export type ServerState = "starting" | "running" | "stopped";
+
+export class Server {
+  state: ServerState = "starting";
+  readonly log = vscode.window.createOutputChannel("Tickproof", { log: true });
+  private client: LanguageClient | undefined;
+  private crashes: number[] = [];
+  /** Restarts wait for each other, so that two servers never run at once. */
+  private transition = Promise.resolve();
+
+  private readonly stateEmitter = new vscode.EventEmitter<void>();
+  private readonly statusEmitter = new vscode.EventEmitter<Status>();
+  private readonly diagnosticsEmitter = new vscode.EventEmitter<vscode.Uri>();
+  readonly onState = this.stateEmitter.event;
+  readonly onStatus = this.statusEmitter.event;
+  readonly onDiagnostics = this.diagnosticsEmitter.event;
+
+  constructor(private readonly extension: vscode.Uri) {}
+
+  restart(): Promise<void> {
+    return (this.transition = this.stop().then(() => this.start()));
+  }
+
+  stop(): Promise<void> {
+    return (this.transition = this.transition.then(async () => {
+      const client = this.client;
+      this.client = undefined;
+      // The client kills a server that does not answer the request to stop.
+      await client?.dispose().catch((error: unknown) => this.log.warn(String(error)));
+    }));
+  }
+
+  results(uri: string): Promise<Report | null> {
+    return this.request("tickproof/results", { uri });
+  }
+
+  graph(request: GraphRequest): Promise<Graph> {
+    return this.request("tickproof/graph", request);
+  }
+
+  check(uri: string): Promise<unknown> {
+    return this.request("workspace/executeCommand", { command: "tickproof.check", arguments: [uri] });
+  }
+
+  async sendSettings(): Promise<void> {
+    await this.transition;
+    const settings = { tickproof: vscode.workspace.getConfiguration().get("tickproof") };
+    if (this.client?.isRunning()) await this.client.sendNotification("workspace/didChangeConfiguration", { settings });
+  }
+
+  private async request<Result>(method: string, parameters: object): Promise<Result> {
+    await this.transition;
+    if (!this.client?.isRunning()) throw new Error('The server is not running. Run "Tickproof: Restart Server".');
+    return this.client.sendRequest(method, parameters);
+  }
+
+  private async start(): Promise<void> {
+    this.enter("starting");
+    const program = serverProgram(this.extension);
+    const fault = await findFault(program);
+    if (fault !== undefined) {
+      const advice = `Set ${PATH_SETTING} to the tickproof program, or clear it to use the one in the extension.`;
+      void this.fail(`The Tickproof server "${program}" ${fault}. ${advice}`);
+      return;
+    }
+    this.log.info(`Starting ${program}`);
+    const client = new LanguageClient("tickproof", "Tickproof", { command: program, args: ["lsp"] }, this.options());
+    client.onNotification("tickproof/status", (status: Status) => this.statusEmitter.fire(status));
+    try {
+      await client.start();
+      this.client = client;
+      this.enter("running");
+    } catch (error) {
+      this.log.error(String(error));
+      void this.fail(`The Tickproof server "${program}" did not start. Its log may say why.`);
+    }
+  }
+
+  private options(): LanguageClientOptions {
+    return {
+      documentSelector: LANGUAGES.flatMap((language) => ["file", "untitled"].map((scheme) => ({ language, scheme }))),
+      outputChannel: this.log,
+      initializationOptions: {
+        clientCommands: CLIENT_COMMANDS,
+        settings: vscode.workspace.getConfiguration().get("tickproof"),
+      },
+      initializationFailedHandler: () => false,
+      errorHandler: {
+        error: () => ({ action: ErrorAction.Continue, handled: true }),
+        closed: () => {
+          if (this.state === "running") this.recover();
+          return { action: CloseAction.DoNotRestart, handled: true, message: "The server stopped unexpectedly." };
+        },
+      },
+      middleware: {
+        handleDiagnostics: (uri, diagnostics, next) => {
+          // The gutter shows these.
+          const codeOf = ({ code }: vscode.Diagnostic): unknown => (typeof code === "object" ? code.value : code);
+          next(
+            uri,
+            diagnostics.filter((diagnostic) => codeOf(diagnostic) !== "assert-proved"),
+          );
+          this.diagnosticsEmitter.fire(uri);
+        },
+      },
+    };
+  }
+
+  private recover(): void {
+    const now = Date.now();
+    this.crashes = [...this.crashes.filter((time) => now - time < CRASH_WINDOW_MILLISECONDS), now];
+    if (this.crashes.length >= MOST_CRASHES) {
+      this.crashes = [];
+      void this.fail(
+        "The Tickproof server keeps crashing, so nothing is being checked. Read its log, then restart it.",
+      );
+      return;
+    }
+    this.enter("starting");
+    // The client is still tidying up after the closed connection.
+    setImmediate(() => void this.restart());
+    void vscode.window
+      .showWarningMessage("The Tickproof server crashed and was restarted. Its log may say why.", "Show Log")
+      .then((choice) => choice && this.log.show());
+  }
+
+  private async fail(message: string): Promise<void> {
+    this.enter("stopped");
+    this.log.error(message);
+    const choice = await vscode.window.showErrorMessage(message, "Restart", "Open Settings", "Show Log");
+    if (choice === "Restart") await this.restart();
+    if (choice === "Open Settings") await vscode.commands.executeCommand("workbench.action.openSettings", PATH_SETTING);
+    if (choice === "Show Log") this.log.show();
+  }
+
+  private enter(state: ServerState): void {
+    this.state = state;
+    this.stateEmitter.fire();
+  }
+}

@@ -1,0 +1,108 @@
+// What a person does in the editor, as Playwright steps.
+
+import { test as base, chromium, expect, type Page } from "@playwright/test";
+import { type CodeServer, onPath, startCodeServer } from "./codeServer";
+
+export class Workbench {
+  constructor(
+    readonly page: Page,
+    readonly server: CodeServer,
+  ) {}
+
+  get verdict() {
+    return this.page.locator('[id="tickproof.tickproof.verdict"]');
+  }
+
+  get source() {
+    return this.page.locator(".editor-instance .view-lines").first();
+  }
+
+  get position() {
+    return this.page.locator('[id="status.editor.selection"]');
+  }
+
+  get panel() {
+    return this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  }
+
+  notification(text: string) {
+    return this.page.locator(".notification-list-item", { hasText: text });
+  }
+
+  /** Types into the quick-open box and picks the entry with the label. */
+  async pick(typed: string, label: string) {
+    await this.page.keyboard.press("F1");
+    await this.page.locator(".quick-input-box input").fill(typed);
+    await this.page.locator(".quick-input-list .label-name", { hasText: label }).first().click();
+  }
+
+  command(title: string) {
+    return this.pick(`>${title}`, title);
+  }
+
+  async open(file: string, verdict: string) {
+    await this.pick(file, file);
+    await expect(this.page.locator(".tab.active", { hasText: file })).toBeVisible();
+    await expect(this.verdict).toContainText(verdict);
+  }
+
+  async goTo(line: number, column: number) {
+    await this.pick(`:${line}:${column}`, `line ${line}`);
+    await expect(this.position).toContainText(`Ln ${line}, Col ${column}`);
+  }
+
+  async hover(line: number, column: number) {
+    await this.goTo(line, column);
+    await this.command("Show or Focus Hover");
+    return this.page.locator(".monaco-hover:visible");
+  }
+
+  async lens(title: string) {
+    await this.page.locator(".codelens-decoration a", { hasText: title }).first().click();
+  }
+
+  /** The gutter's marks from top to bottom. */
+  marks() {
+    return this.page.evaluate<string[]>(`[...document.querySelectorAll(".glyph-margin-widgets > *")]
+      .sort((above, below) => above.offsetTop - below.offsetTop)
+      .flatMap((mark) => /(\\w+)\\.svg/.exec(getComputedStyle(mark).backgroundImage)?.[1] ?? [])`);
+  }
+
+  async closeEverything() {
+    await this.page.keyboard.press("Escape");
+    while ((await this.page.locator(".tab.dirty").count()) > 0) {
+      await this.page.locator(".tab.dirty").first().click();
+      await this.command("File: Revert File");
+      await this.page.locator(".tab.dirty").first().waitFor({ state: "hidden" });
+    }
+    await this.command("View: Close All Editor Groups");
+    await expect(this.page.locator(".tab")).toHaveCount(0);
+  }
+}
+
+/** Starting the editor is slow, so the tests share one. */
+export const test = base.extend<{ editor: Workbench }, { shared: Workbench }>({
+  shared: [
+    async ({}, use) => {
+      const server = await startCodeServer();
+      try {
+        const args = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+        const browser = await chromium.launch({ executablePath: onPath("chromium"), args });
+        const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
+        page.setDefaultTimeout(45_000);
+        await page.goto(server.url);
+        await page.locator(".explorer-item", { hasText: "retry.phase" }).waitFor({ timeout: 120_000 });
+        await use(new Workbench(page, server));
+        await browser.close();
+      } finally {
+        await server.stop();
+      }
+    },
+    { scope: "worker", timeout: 240_000 },
+  ],
+  editor: async ({ shared }, use, info) => {
+    await use(shared);
+    if (info.status === "passed") await shared.closeEverything();
+    else await shared.page.screenshot({ path: info.outputPath("failure.png") });
+  },
+});
