@@ -46,9 +46,9 @@ pub enum Kind {
 #[serde(rename_all = "lowercase")]
 pub enum Tone {
     Plain,
-    /// Never taken, or outside the component that is shown.
+    /// No execution takes it.
     Muted,
-    /// On the longest path of a certified component.
+    /// On the C2* path of an accepted component.
     Accent,
     Good,
     Bad,

@@ -43,11 +43,12 @@ pub fn dot(diagram: &Diagram) -> String {
         format!("n{number} [shape={shape}, {}];", style(&node.lines(), node.tone))
     };
     let mut lines = vec![format!("digraph {} {{", quote(std::slice::from_ref(&diagram.title)))];
-    lines.extend(["graph", "node", "edge"].map(|part| format!("  {part} [fontname=monospace, fontsize=11];")));
+    lines.push("  nodesep=0.5;".into());
+    lines.extend(["graph", "node", "edge"].map(|part| format!("  {part} [fontname=Courier, fontsize=11];")));
     lines.extend(members(diagram, None).map(|member| format!("  {}", declare(member))));
     for (number, group) in diagram.groups.iter().enumerate() {
         lines.push(format!("  subgraph cluster_{number} {{"));
-        lines.push(format!("    graph [style=rounded, {}];", style(&group.lines(), group.tone)));
+        lines.push(format!("    graph [style=rounded, labeljust=l, {}];", style(&group.lines(), group.tone)));
         lines.extend(members(diagram, Some(number)).map(|member| format!("    {}", declare(member))));
         lines.push("  }".into());
     }

@@ -42,10 +42,9 @@ pub fn diagram(report: &Report, system: &System, only: Option<usize>) -> Diagram
     for position in &shown {
         let phase = &system.phases[*position];
         let nodes: Vec<_> = phase.schedule.iter().map(|node| &*system.nodes[*node].name).collect();
-        let is_muted = never_taken.contains(&phase.site()) || !is_expanded(position);
         diagram.nodes.push(Node {
             detail: format!("{}{}", if phase.once { "(once) " } else { "" }, nodes.join(", ")),
-            tone: if is_muted { Tone::Muted } else { Tone::Plain },
+            tone: if never_taken.contains(&phase.site()) { Tone::Muted } else { Tone::Plain },
             group: groups.get(position).copied(),
             ..Node::new(Kind::Phase, &*phase.name, place(phase.span))
         });

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::rows::Progress;
-use crate::cfg::{CheckKind, Edge};
+use crate::cfg::{CheckKind, Edge, Role};
 use crate::db::Plan;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::exec::{Bindings, Machine, Silent, State, World};
@@ -71,7 +71,8 @@ impl Scene<'_> {
     pub fn stop(self, reason: Reason, edge: &Edge, message: String) -> Stop {
         let (plan, program) = (self.plan, self.machine.program);
         let frames = std::iter::once(&self.state.frame).chain(self.state.callers.iter().rev().map(|frame| &**frame));
-        let calls = frames.filter_map(|frame| program.edge(frame.call?).site.as_ref());
+        let calls = frames.filter_map(|frame| Some(program.edge(frame.call?)));
+        let calls = calls.filter(|call| call.role == Role::Statement).filter_map(|call| call.site.as_ref());
         let site = edge.site.clone().unwrap_or_else(|| program.procedures[self.state.frame.procedure].site());
         let value = |part: Term| {
             let datum = self.machine.evaluate(self.state, &part, self.world, &mut Silent);
