@@ -75,10 +75,7 @@ fn simulate(arguments: &Arguments, plan: &Arc<Plan>) -> Result<ExitCode, ExitCod
     });
     let stop = write_rows(arguments, plan, &table, rows)?;
     let mut diagnostics = simulation.skipped_checks();
-    diagnostics.extend(stop.iter().map(|stop| stop.diagnostic()).map(|failure| match simulation.has_assumed() {
-        true => failure.note("the run took a quantified assumption or axiom for granted, so this may be spurious"),
-        false => failure,
-    }));
+    diagnostics.extend(stop.iter().map(|stop| stop.diagnostic()));
     arguments.report(plan, &diagnostics);
     Ok(match stop {
         Some(stop) if stop.reason.is_failure() => Verdict::Failed.exit_status().into(),

@@ -150,7 +150,8 @@ impl<W: Write> Sink for Json<W> {
     fn finish(&mut self, stop: Option<&Stop>, document: &Document) -> io::Result<()> {
         let describe = |stop: &Stop| {
             let (line, column) = document.line_and_column(stop.span.start);
-            let check = if let Reason::Failed(kind) = stop.reason { Some(kind.name()) } else { None };
+            let check =
+                if let Reason::Failed(kind) | Reason::Doubtful(kind) = stop.reason { Some(kind.name()) } else { None };
             let values: BTreeMap<_, _> = stop.values.iter().cloned().collect();
             json!({
                 "reason": stop.reason.name(), "check": check, "message": stop.summary(), "line": line, "column": column,

@@ -163,7 +163,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// Whether the run took for granted something that only a solver can decide.
-    pub fn has_assumed(&self) -> bool {
+    fn has_assumed(&self) -> bool {
         !self.walker.world.obligations.is_empty() || self.program.axioms.iter().any(Term::has_quantifier)
     }
 
@@ -259,7 +259,8 @@ impl<'a> Simulation<'a> {
         match (self.walker.evaluate(&self.state, &condition).truth(), edge.check()) {
             (Some(true), Some(check)) => {
                 self.record(step);
-                return Err(Box::new(self.scene().failure(edge, check.kind)));
+                let failure = self.scene().failure(edge, check.kind);
+                return Err(Box::new(if self.has_assumed() { failure.doubted(check.kind) } else { failure }));
             }
             (None, Some(check)) => drop(self.skipped.insert(check.site)),
             _ => {}

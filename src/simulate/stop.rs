@@ -21,6 +21,8 @@ pub enum Reason {
     Loop,
     /// No way was found past an assumption.
     Blocked,
+    /// A check failed after the run took a quantifier for granted, so the execution may not be a real one.
+    Doubtful(CheckKind),
     /// The limit on steps or on the size of a value was reached.
     Limit,
 }
@@ -32,13 +34,14 @@ impl Reason {
             Reason::TooManyPhases => "too-many-phases",
             Reason::Loop => "loop",
             Reason::Blocked => "blocked",
+            Reason::Doubtful(_) => "doubtful",
             Reason::Limit => "limit",
         }
     }
 
     /// Whether it shows a fault in the model, rather than a limit of simulation.
     pub fn is_failure(self) -> bool {
-        !matches!(self, Reason::Blocked | Reason::Limit)
+        !matches!(self, Reason::Blocked | Reason::Doubtful(_) | Reason::Limit)
     }
 }
 
@@ -127,6 +130,13 @@ impl Stop {
         Stop { help: Some(help.to_owned()), ..self }
     }
 
+    /// The same failure, in a run that may break a quantified assumption.
+    pub(super) fn doubted(self, kind: CheckKind) -> Stop {
+        let message = "if the quantified assumptions and axioms hold of this run, this check fails".into();
+        Stop { reason: Reason::Doubtful(kind), message, ..self }
+            .help("a run cannot evaluate unbounded quantifiers; `tickproof check` decides with a solver")
+    }
+
     /// The message with its tick.
     pub fn summary(&self) -> String {
         match (self.tick, self.reason == Reason::Failed(CheckKind::Invariant)) {
@@ -143,7 +153,7 @@ impl Stop {
             Reason::TooManyPhases => Code::TickTooLong,
             Reason::Loop => Code::TickDiverges,
             Reason::Blocked => Code::Vacuous,
-            Reason::Limit => Code::CheckUnknown,
+            Reason::Doubtful(_) | Reason::Limit => Code::CheckUnknown,
         };
         let mut diagnostic = Diagnostic::new(code, self.span, self.summary());
         let values: Vec<_> = self.values.iter().map(|(name, value)| format!("{name} = {}", excerpt(value))).collect();
