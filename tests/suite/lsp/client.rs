@@ -116,8 +116,10 @@ impl Editor {
     pub fn wait_from(&mut self, from: usize, wanted: impl Fn(&Value) -> bool) -> Value {
         for position in from.. {
             if position == self.log.len() {
-                let message =
-                    self.output.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("no answer after {}", json!(self.log.last())));
+                let message = self
+                    .output
+                    .recv_timeout(PATIENCE)
+                    .unwrap_or_else(|_| panic!("no answer after {}", json!(self.log.last())));
                 if message["method"].is_string() && !message["id"].is_null() {
                     let result = (message["method"] == "workspace/configuration").then(|| json!([self.configuration]));
                     self.send(json!({"id": message["id"], "result": result}));
