@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::search::Search;
 use super::solver::Lease;
 use super::{Budget, Stop};
-use crate::cfg::{Check, Step};
-use crate::exec::{State, Walker, Witness, World};
+use crate::cfg::{Action, Check, Step};
+use crate::exec::{Silent, State, Walker, Witness, World};
 
 const LONGEST_RUN: usize = 12_000_000;
 const DEEPEST_CALLS: usize = 20_000;
@@ -28,11 +28,13 @@ pub struct Explorer<'a> {
     /// How often a choice goes the way that this run favours at its location.
     persistence: f64,
     favourites: FxHashMap<Step, Step>,
+    /// Lets a run go past its length while it has no choice.
+    runs_on: bool,
 }
 
 impl<'a> Explorer<'a> {
     pub fn new(walker: Walker<'a>) -> Explorer<'a> {
-        Explorer { walker, path: Vec::new(), persistence: 0.0, favourites: FxHashMap::default() }
+        Explorer { walker, path: Vec::new(), persistence: 0.0, favourites: FxHashMap::default(), runs_on: false }
     }
 
     /// One run, which ends with true at an error location of a `wanted` check.
@@ -50,16 +52,27 @@ impl<'a> Explorer<'a> {
         let Some(mut state) = self.walker.start() else { return false };
         let mut alternatives = std::collections::VecDeque::<Alternative>::new();
         let mut retries = MOST_ALTERNATIVES;
-        for count in 0..length {
-            if count % 256 == 0 && budget.is_spent() || state.callers.len() > DEEPEST_CALLS {
+        let mut last_choice = 0;
+        for count in 0..LONGEST_RUN {
+            // A run that meets no choice and no open input has nothing to gain from starting over.
+            let is_forced = self.runs_on && last_choice < length / 2 && self.walker.world.facts.len() < 8;
+            if count >= length && !is_forced
+                || count % 256 == 0 && budget.is_spent()
+                || state.callers.len() > DEEPEST_CALLS
+            {
                 break;
             }
             visit(&state);
             if self.fail(&mut state, wanted) {
                 return true;
             }
+            if let Some(step) = self.walker.take_forced(&mut state) {
+                self.path.push(step);
+                continue;
+            }
             let mut options = self.options(&state);
             if options.len() > 1 && self.is_free_choice(&state, options[0]) {
+                last_choice = count;
                 let other = Alternative { state: state.clone(), step: options[1], mark: self.walker.world.mark() };
                 // Leaving a favoured loop for a moment finds the bugs that need an exact number of rounds.
                 if self.persistence > 0.9 && self.detour(&other, wanted) {
@@ -84,10 +97,7 @@ impl<'a> Explorer<'a> {
         let (machine, world) = (&self.walker.machine, &mut self.walker.world);
         let action = &machine.program.edge(step).action;
         action.is_skip()
-            || action
-                .terms()
-                .iter()
-                .any(|term| machine.evaluate(state, term, world, &mut crate::exec::Silent).truth().is_none())
+            || action.terms().iter().any(|term| machine.evaluate(state, term, world, &mut Silent).truth().is_none())
     }
 
     fn options(&mut self, state: &State) -> Vec<Step> {
@@ -111,11 +121,17 @@ impl<'a> Explorer<'a> {
 
     fn fail(&mut self, state: &mut State, wanted: &impl Fn(&Check) -> bool) -> bool {
         let program = self.walker.machine.program;
+        if !self.walker.machine.outgoing(state).any(|step| program.edge(step).fails()) {
+            return false;
+        }
         let failures: Vec<_> = self.walker.machine.outgoing(state).filter(|step| program.edge(*step).fails()).collect();
         failures.into_iter().any(|step| {
-            let edge = program.edge(step);
-            let is_plain = || !edge.action.terms()[0].has_quantifier();
-            edge.check().is_some_and(|check| wanted(&check)) && is_plain() && self.take(state, step)
+            let (edge, Walker { machine, world, .. }) = (program.edge(step), &mut self.walker);
+            let Action::Assume(condition) = &edge.action else { return false };
+            machine.evaluate(state, condition, world, &mut Silent).truth() != Some(false)
+                && edge.check().is_some_and(|check| wanted(&check))
+                && !condition.has_quantifier()
+                && self.take(state, step)
         })
     }
 
@@ -145,8 +161,9 @@ pub fn hunt(search: &Search, seed: u64, lease: &mut Lease, budget: &Budget) -> R
     while !open.is_empty() {
         budget.check()?;
         explorer.walker.dice.scale = [2, 5, 12, 100][explorer.walker.dice.random.random_range(0..4)];
+        explorer.runs_on = spent == 0;
         let failed = explorer.run(length, &|check| open.contains(check), &mut |_| {}, budget);
-        spent += explorer.path.len() + 20;
+        spent += explorer.path.len().min(length) + 20;
         if failed {
             let witness = Witness {
                 path: std::mem::take(&mut explorer.path),

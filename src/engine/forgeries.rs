@@ -32,7 +32,9 @@ fn a_forged_invariant_is_rejected() {
     let horn = Horn::new(&Flat::new(&entry.program, &entry.checks).program, &[]);
     let proved = |invariant: Term| {
         let mut lease = pool.lease(&budget)?;
-        Ok(certify(&horn, &vec![vec![invariant]], &entry.checks, false, &mut Session::new(&mut lease, &budget))?.0.len())
+        Ok(certify(&horn, &vec![vec![invariant]], &entry.checks, false, &mut Session::new(&mut lease, &budget))?
+            .0
+            .len())
     };
     let rejected = Err(Stop::gave_up("an invariant failed its re-check"));
     assert_eq!(proved(i.modulo(2).equals(&Term::integer(0))), Ok(1));
@@ -47,7 +49,8 @@ fn a_forged_trace_is_rejected() {
     let (plan, (pool, budget)) = (Analysis::new(source, Dialect::Boostan).plan(), solver());
     let program = &plan.entries[0].program;
     let accepts = |edges: &[u32], x: i32, c: i32| {
-        let unknowns = [Variable::new("p::x", Sort::Int).version(0).term(), Term::apply("c".into(), Vec::new(), Sort::Int)];
+        let unknowns =
+            [Variable::new("p::x", Sort::Int).version(0).term(), Term::apply("c".into(), Vec::new(), Sort::Int)];
         let facts: Facts = unknowns.into_iter().zip([x, c].map(|number| Value::Int(number.into()))).collect();
         let path = edges.iter().map(|edge| Step { procedure: 0, edge: *edge }).collect();
         witness::confirm(program, Witness { path, facts }, &mut pool.lease(&budget).unwrap(), &budget).is_ok()
@@ -69,7 +72,10 @@ fn a_forged_witness_is_rejected() {
     let (plan, (pool, budget)) = (Analysis::new(source, Dialect::Phase).plan(), solver());
     let problem = &plan.system.as_ref().unwrap().components[0].problem;
     let accepts = |values: [bool; 2]| {
-        let path = PhasePath { states: values.map(|on| PhaseState { phase: 0, values: vec![on.into()] }).into(), loop_start: None };
+        let path = PhasePath {
+            states: values.map(|on| PhaseState { phase: 0, values: vec![on.into()] }).into(),
+            loop_start: None,
+        };
         c2star::replay(problem, &path, &mut pool.lease(&budget).unwrap(), &budget).unwrap()
     };
     assert_eq!([[true, true], [false, false], [false, true]].map(accepts), [true, false, false]);

@@ -18,19 +18,22 @@ enum Method {
     Given,
     Guess(usize),
     Spacer(Tuning),
+    Induction,
     Unroll,
     Hunt,
     Axioms,
 }
 
 /// Milliseconds. After these, `REPEATED` runs again and again with doubled slices.
-const OPENING: [(Method, u64); 12] = [
+const OPENING: [(Method, u64); 14] = [
     (Method::Guess(0), 1500),
     (Method::Unroll, 80),
     (Method::Hunt, 40),
     (Method::Axioms, 200),
     (Method::Spacer(Tuning::Plain), 300),
     (Method::Spacer(Tuning::GlobalGuidance), 300),
+    (Method::Induction, 300),
+    (Method::Spacer(Tuning::Paths), 400),
     (Method::Guess(1), 2000),
     (Method::Guess(3), 2500),
     (Method::Guess(2), 1000),
@@ -38,13 +41,15 @@ const OPENING: [(Method, u64); 12] = [
     (Method::Hunt, 400),
     (Method::Spacer(Tuning::Quantified), 400),
 ];
-const REPEATED: [(Method, u64); 8] = [
+const REPEATED: [(Method, u64); 10] = [
     (Method::Diagrams, 500),
-    (Method::Spacer(Tuning::GlobalGuidance), 1200),
+    (Method::Hunt, 3000),
     (Method::Given, 1000),
-    (Method::Hunt, 2500),
-    (Method::Spacer(Tuning::Plain), 1200),
+    (Method::Spacer(Tuning::GlobalGuidance), 2000),
+    (Method::Spacer(Tuning::Paths), 1500),
+    (Method::Spacer(Tuning::Plain), 2000),
     (Method::Unroll, 1500),
+    (Method::Induction, 1000),
     (Method::Guess(0), 3000),
     (Method::Guess(1), 3000),
 ];
@@ -138,6 +143,10 @@ impl<'a> Search<'a> {
             ),
             Method::Given | Method::Guess(_) => self.prune_guesses(method, &mut lease, &budget),
             Method::Spacer(tuning) => self.spacer(tuning, round, &mut lease, &budget),
+            Method::Induction => {
+                let (open, mut session) = (self.open(), Session::new(&mut lease, &budget));
+                horn::induction(self.horn(), &self.known(), &open, &mut session).map(|proof| self.prove(&open, proof))
+            }
             Method::Unroll => unroll::run(self, usize::MAX, &mut lease, &budget),
             Method::Hunt => explore::hunt(self, milliseconds, &mut lease, &budget),
             Method::Axioms => self.contradict_axioms(&mut lease, &budget),

@@ -143,6 +143,10 @@ impl<'a> Machine<'a> {
             None => self.evaluate(state, term, world, oracle),
         };
         match &edge.action {
+            Action::Assign(pairs) if pairs.len() == 1 => {
+                let datum = value(state, &pairs[0].1);
+                self.write(state, &pairs[0].0, datum);
+            }
             Action::Assign(pairs) => {
                 let values: Vec<_> = pairs.iter().map(|(_, term)| value(state, term)).collect();
                 pairs.iter().zip(values).for_each(|((variable, _), datum)| self.write(state, variable, datum));

@@ -156,7 +156,7 @@ impl Trace {
         let kept = kept(&edges);
         let mut trace = Trace { inputs: narrator.inputs(), ..Trace::default() };
         let (mut tick, mut phase) = (None, None);
-        let mut folded: IndexMap<*const Edge, (&Edge, usize)> = IndexMap::new();
+        let mut folded: IndexMap<*const Edge, (&Edge, usize), rustc_hash::FxBuildHasher> = IndexMap::default();
         for ((step, edge), kept) in witness.path.iter().zip(&edges).zip(kept) {
             let (depth, call) = (narrator.state.callers.len(), narrator.state.frame.call);
             if let Some(site) = folded.first().filter(|_| kept).and_then(|(_, (first, _))| first.site.clone()) {

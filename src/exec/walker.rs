@@ -5,9 +5,9 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::world::is_unknown;
-use super::{Machine, Oracle, Silent, State, World};
-use crate::cfg::{Program, Step};
-use crate::logic::{Domain, Integer, Linear, Operator, Rational, Sort, Term, Value};
+use super::{Datum, Machine, Oracle, Silent, State, World};
+use crate::cfg::{Action, Program, Step};
+use crate::logic::{Domain, Integer, Kind, Linear, Operator, Rational, Sort, Term, Value};
 
 const ATTEMPTS: usize = 12;
 
@@ -67,6 +67,8 @@ pub struct Walker<'a> {
     pub machine: Machine<'a>,
     pub world: World,
     pub dice: Dice,
+    /// Satisfies `m == e` for an arbitrary map `m` by assigning it. Such runs are realistic but do not replay.
+    pub adopts_maps: bool,
 }
 
 impl<'a> Walker<'a> {
@@ -82,7 +84,7 @@ impl<'a> Walker<'a> {
         literals.sort();
         literals.dedup();
         let dice = Dice { random: ChaCha8Rng::seed_from_u64(seed), scale: 10, literals };
-        Walker { machine: Machine::new(program), world: World::default(), dice }
+        Walker { machine: Machine::new(program), world: World::default(), dice, adopts_maps: false }
     }
 
     /// Begins a run with the facts so far. None if no values were found for the axioms and the entry condition.
@@ -95,16 +97,54 @@ impl<'a> Walker<'a> {
 
     /// Takes an edge if values for the open inputs in its condition can be found.
     pub fn steer(&mut self, state: &mut State, step: Step) -> bool {
-        let enabled = self.machine.begin(state, step).is_none_or(|condition| self.satisfy(state, condition));
+        let enabled = self.machine.begin(state, step).is_none_or(|condition| {
+            if self.adopts_maps {
+                self.adopt_maps(state, condition);
+            }
+            self.satisfy(state, condition)
+        });
         if enabled {
             self.machine.complete(state, step, &mut self.world, &mut self.dice);
         }
         enabled
     }
 
+    /// Takes the next edge if the state alone decides it: the fast path of long runs.
+    pub fn take_forced(&mut self, state: &mut State) -> Option<Step> {
+        let (machine, mut forced) = (&self.machine, None);
+        for step in machine.outgoing(state) {
+            let edge = machine.program.edge(step);
+            let enabled = match &edge.action {
+                _ if edge.fails() => false,
+                Action::Assume(condition) => {
+                    machine.evaluate(state, condition, &mut self.world, &mut Silent).truth()?
+                }
+                Action::Havoc(..) => return None,
+                _ => true,
+            };
+            if enabled && forced.replace(step).is_some() {
+                return None;
+            }
+        }
+        machine.complete(state, forced?, &mut self.world, &mut self.dice);
+        forced
+    }
+
     /// The value of a term, with random values for the inputs that are still open.
-    pub fn evaluate(&mut self, state: &State, term: &Term) -> super::Datum {
+    pub fn evaluate(&mut self, state: &State, term: &Term) -> Datum {
         self.machine.evaluate(state, term, &mut self.world, &mut self.dice)
+    }
+
+    fn adopt_maps(&mut self, state: &mut State, condition: &Term) {
+        for part in condition.conjuncts() {
+            let Some((Operator::Equal, [left, right])) = part.as_operation() else { continue };
+            let is_arbitrary =
+                matches!(self.machine.read(state, left), Some(Datum::Open(open)) if open.as_variable().is_some());
+            if let Some(map) = left.as_variable().filter(|map| is_arbitrary && map.sort().as_map().is_some()) {
+                let value = self.evaluate(state, right);
+                self.machine.write(state, &map, value);
+            }
+        }
     }
 
     /// Picks values for the open inputs in a condition so that it holds, if it finds some.
@@ -132,8 +172,26 @@ impl<'a> Walker<'a> {
         self.world.evaluate(term, &|_| None, &mut self.dice).term().as_value().cloned()
     }
 
+    fn with_known_arguments(&mut self, term: &Term) -> Term {
+        term.rewrite(&mut |part| match part.kind() {
+            Kind::Quantifier { .. } => Some(part.clone()),
+            Kind::Apply(..) | Kind::Operation(Operator::Select, _) => {
+                let arguments = part
+                    .children()
+                    .iter()
+                    .map(|argument| self.world.evaluate(argument, &|_| None, &mut self.dice).term());
+                Some(part.with_children(arguments.collect()))
+            }
+            _ => None,
+        })
+    }
+
     /// Fixes open inputs so that `part` is likely to come out as `wanted`.
     fn nudge(&mut self, whole: &Term, part: &Term, wanted: bool) -> Option<()> {
+        // A cell or an application can be steered once its arguments are known.
+        let is_atom =
+            !matches!(part.as_operation(), Some((Operator::Not | Operator::Implies | Operator::And | Operator::Or, _)));
+        let part = &if is_atom { self.with_known_arguments(part) } else { part.clone() };
         if self.is_free(part) {
             self.world.facts.insert(part.clone(), Value::Bool(wanted));
         }

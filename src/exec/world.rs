@@ -144,14 +144,23 @@ impl World {
             }
             _ => {}
         }
-        let mut data = vec![first];
-        data.extend(operands[1..].iter().map(|operand| self.evaluate(operand, read, oracle)));
-        self.operate(operator, data, oracle)
+        let mut operand = |position: usize| self.evaluate(&operands[position], read, oracle);
+        match operands.len() {
+            1 => self.operate(operator, &[first], oracle),
+            2 => {
+                let data = [first, operand(1)];
+                self.operate(operator, &data, oracle)
+            }
+            _ => {
+                let data = [first, operand(1), operand(2)];
+                self.operate(operator, &data, oracle)
+            }
+        }
     }
 
-    fn operate(&mut self, operator: &Operator, data: Vec<Datum>, oracle: &mut impl Oracle) -> Datum {
+    fn operate(&mut self, operator: &Operator, data: &[Datum], oracle: &mut impl Oracle) -> Datum {
         use Datum::{Open, Scalar, Table};
-        let computed = match (operator, &data[..]) {
+        let computed = match (operator, data) {
             (Operator::Select, [Table(base, cells), Scalar(index)]) => match cells.get(index) {
                 Some(Open(open)) => Some(self.settle(open.clone(), oracle)),
                 Some(cell) => Some(cell.clone()),

@@ -120,7 +120,7 @@ impl<'a> Simulation<'a> {
             match self.advance()? {
                 Move::Finished => return Ok(None),
                 Move::Took(step) if self.program.edge(step).role == Role::TickEnd || self.has_returned() => {
-                    let Walker { machine, world, dice } = &mut self.walker;
+                    let Walker { machine, world, dice, .. } = &mut self.walker;
                     return Ok(Some(self.table.row((machine, &self.state), &self.progress, world, dice)));
                 }
                 Move::Took(_) => {}

@@ -25,27 +25,34 @@ pub fn certify(
             return Ok((proved, Proof::default()));
         }
         let needed = if trim { needed(horn, lemmas, &proved, session)? } else { None };
-        let is_trimmed = needed.is_some();
+
         let lemmas = needed.unwrap_or_else(|| lemmas.clone());
-        let mut obligations = Vec::new();
-        for (block, goal, title) in goals(horn, &lemmas, &proved) {
-            let mut formulas = horn.premises(block, |predicate| Term::all(lemmas[predicate].clone()));
-            formulas.push(goal);
-            // `excluded` has just refuted the failures under these same lemmas.
-            let is_known = !is_trimmed && title == UNREACHABLE;
-            if !is_known && !session.refutes(&formulas)? {
-                return Err(Stop::gave_up("an invariant failed its re-check"));
-            }
-            formulas.extend(horn.program.axioms.iter().cloned());
-            obligations.push(Obligation { title: title.into(), formulas });
-        }
+        let obligations = obligations(horn, &lemmas, &proved, session)?;
         Ok((proved, Proof { method: String::new(), invariants: readable(horn, &lemmas), obligations }))
     });
     session.pop();
     result
 }
 
-const UNREACHABLE: &str = "the error locations are not reached";
+/// Confirms that the lemmas are inductive and exclude the checks.
+pub(super) fn obligations(
+    horn: &Horn,
+    lemmas: &Lemmas,
+    checks: &[Check],
+    session: &mut Session,
+) -> Result<Vec<Obligation>, Stop> {
+    let mut obligations = Vec::new();
+    for (block, goal, title) in goals(horn, lemmas, checks) {
+        let mut formulas = horn.premises(block, |predicate| Term::all(lemmas[predicate].clone()));
+        formulas.push(goal);
+        if !session.refutes(&formulas)? {
+            return Err(Stop::gave_up("an invariant failed its re-check"));
+        }
+        formulas.extend(horn.program.axioms.iter().cloned());
+        obligations.push(Obligation { title: title.into(), formulas });
+    }
+    Ok(obligations)
+}
 
 fn failure(block: &Block, checks: &[Check]) -> Term {
     Term::some(block.failures.iter().filter(|(check, _)| checks.contains(check)).map(|(_, guard)| guard.clone()))
@@ -66,7 +73,7 @@ fn goals<'a>(horn: &'a Horn, lemmas: &Lemmas, checks: &[Check]) -> Vec<(&'a Bloc
                 ));
             }
         }
-        goals.push((block, failure(block, checks), UNREACHABLE));
+        goals.push((block, failure(block, checks), "the error locations are not reached"));
     }
     goals.retain(|(_, goal, _)| !goal.is_false());
     goals

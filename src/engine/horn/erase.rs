@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use crate::cfg::{Procedure, Program};
 use crate::logic::{Kind, Name, Sort, Term, Variable};
 
@@ -12,6 +14,25 @@ fn erased(sort: &Sort) -> Sort {
         Sort::Map(map) => Sort::map(erased(&map.index), erased(&map.cell), map.continued),
         _ => sort.clone(),
     }
+}
+
+/// Constants of uninterpreted types that the axioms say are all different. Only equality can tell such values
+/// apart, so each may as well be its position in this list.
+fn number_constants(axioms: &[Term]) -> IndexSet<Term> {
+    let stated: IndexSet<&Term> = axioms.iter().collect();
+    let differ = |one: &Term, other: &Term| {
+        [one.equals(other), other.equals(one)].iter().any(|same| stated.contains(&same.negated()))
+    };
+    let mut constants = IndexSet::<Term>::new();
+    for axiom in axioms.iter().filter(|axiom| axiom.size() == 4) {
+        axiom.visit(&mut |part| {
+            let is_constant = matches!((part.kind(), part.sort()), (Kind::Apply(_, arguments), Sort::Opaque(_)) if arguments.is_empty());
+            if is_constant && constants.iter().all(|other| other.sort() != part.sort() || differ(part, other)) {
+                constants.insert(part.clone());
+            }
+        });
+    }
+    constants
 }
 
 /// Also returns the names whose sorts changed.
@@ -40,13 +61,16 @@ pub(super) fn opaque_sorts(program: Program) -> (Program, Vec<Name>) {
     {
         return (program, Vec::new());
     }
-    let names = RefCell::new(Vec::new());
+    let (names, numbers) = (RefCell::new(Vec::new()), &number_constants(&program.axioms));
     let variable = |variable: &Variable| Variable::new(variable.name().clone(), erased(variable.sort()));
-    fn erase(term: &Term, names: &RefCell<Vec<Name>>) -> Term {
+    fn erase(term: &Term, numbers: &IndexSet<Term>, names: &RefCell<Vec<Name>>) -> Term {
         term.rewrite(&mut |part| {
+            if let Some(number) = numbers.get_index_of(part) {
+                return Some(Term::integer(number));
+            }
             let (Kind::Variable(name) | Kind::Apply(name, _)) = part.kind() else { return None };
             let (sort, arguments) =
-                (erased(part.sort()), part.children().iter().map(|argument| erase(argument, names)).collect());
+                (erased(part.sort()), part.children().iter().map(|argument| erase(argument, numbers, names)).collect());
             names.borrow_mut().extend((sort != *part.sort()).then(|| name.clone()));
             Some(if part.as_variable().is_some() {
                 Variable::new(name.clone(), sort).term()
@@ -57,7 +81,10 @@ pub(super) fn opaque_sorts(program: Program) -> (Program, Vec<Name>) {
     }
     let procedure = |graph: &Arc<Procedure>| {
         let mut graph = Procedure::clone(graph);
-        graph.edges.iter_mut().for_each(|edge| edge.action = edge.action.map(variable, |term| erase(term, &names)));
+        graph
+            .edges
+            .iter_mut()
+            .for_each(|edge| edge.action = edge.action.map(variable, |term| erase(term, numbers, &names)));
         graph
             .inputs
             .iter_mut()
@@ -67,6 +94,6 @@ pub(super) fn opaque_sorts(program: Program) -> (Program, Vec<Name>) {
         Arc::new(graph)
     };
     let procedures = program.procedures.iter().map(procedure).collect();
-    let axioms = program.axioms.iter().map(|axiom| erase(axiom, &names)).collect();
+    let axioms = program.axioms.iter().map(|axiom| erase(axiom, numbers, &names)).collect();
     (Program { procedures, axioms }, names.into_inner())
 }

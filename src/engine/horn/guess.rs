@@ -30,9 +30,13 @@ impl Guesses {
         [self.hulls[predicate].equalities(), self.candidates[predicate].clone()].concat()
     }
 
+    pub(super) fn skip(&mut self, predicate: usize, settled: &[Term]) {
+        let settled: FxHashSet<_> = settled.iter().collect();
+        self.candidates[predicate].retain(|candidate| !settled.contains(candidate));
+    }
+
     pub(super) fn drop(&mut self, predicate: usize, broken: &[Term]) {
-        let set: FxHashSet<_> = broken.iter().collect();
-        self.candidates[predicate].retain(|candidate| !set.contains(candidate));
+        self.skip(predicate, broken);
         self.hulls[predicate].forget(broken);
     }
 }
@@ -89,6 +93,8 @@ pub(super) struct Vocabulary {
     terms: IndexSet<Term>,
     thresholds: BTreeSet<Rational>,
     moduli: BTreeSet<Integer>,
+    /// How many of the first atoms are asserted.
+    claims: usize,
 }
 
 impl Vocabulary {
@@ -99,6 +105,7 @@ impl Vocabulary {
         for edge in edges().filter(|edge| edge.fails()) {
             words.atoms.extend(edge.action.terms()[0].negated().conjuncts());
         }
+        words.claims = words.atoms.len();
         for edge in edges() {
             edge.action.terms().into_iter().for_each(|term| words.learn(term));
             if let Action::Assign(pairs) = &edge.action {
@@ -112,6 +119,18 @@ impl Vocabulary {
                 block.failures.iter().map(|(_, guard)| guard).chain(block.exits.iter().map(|exit| &exit.guard));
             guards.chain(block.definitions.iter().take(MOST_ATOMS)).for_each(|term| words.learn(term));
             words.atoms.extend(block.failures.iter().map(|(_, guard)| guard.negated()));
+        }
+        // Whether two cells are the same one, or which comes first.
+        let index = |cell: &Term| {
+            if let Some((Operator::Select, [_, at])) = cell.as_operation() { Some(at.clone()) } else { None }
+        };
+        let indices: IndexSet<_> = words.terms.iter().filter_map(index).filter(|at| at.size() <= 3).collect();
+        let indices: Vec<_> =
+            indices.iter().filter(|at| at.variables().iter().all(|each| !each.name().contains('@'))).take(14).collect();
+        for (at, one) in indices.iter().enumerate() {
+            words
+                .atoms
+                .extend(indices[..at].iter().filter(|other| other.sort() == one.sort()).map(|other| one.equals(other)));
         }
         words
     }
@@ -131,7 +150,7 @@ impl Vocabulary {
                 self.moduli.extend(parts[1].as_value().and_then(Value::as_integer).filter(|by| *by > Integer::ONE))
             }
             Kind::Apply(..) | Kind::Operation(Operator::Select | Operator::Divide, _) => {
-                drop(self.terms.insert(part.clone()))
+                _ = self.terms.insert(part.clone());
             }
             Kind::Operation(Operator::Store, parts) => drop(self.terms.insert(parts[0].select(&parts[1]))),
             _ => {}
@@ -265,6 +284,11 @@ impl Table<'_> {
         let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
         for (case, refuted) in self.conditions.iter().filter(|(case, _)| case.size() < 12) {
             let rows: Vec<_> = (0..self.points.len()).filter(|row| !refuted[*row]).collect();
+            // No run got this far, so only what the program asserts can be offered.
+            if rows.is_empty() && found.len() < MOST_CANDIDATES / 4 {
+                let claims = self.conditions.iter().take(2 * self.words.claims.min(2)).step_by(2);
+                found.extend(claims.map(|(claim, _)| case.implies(claim)));
+            }
             if rows.is_empty()
                 || rows.len() == self.points.len()
                 || seen.len() >= MOST_CASES

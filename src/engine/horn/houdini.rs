@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+
 use super::{Application, Guesses, Horn, Lemmas};
-use crate::engine::Stop;
 use crate::engine::solver::{Answer, Session};
-use crate::logic::Term;
+use crate::engine::{Stop, flag};
+use crate::logic::{Term, Value};
 
 /// The largest inductive part of the guesses, given lemmas that are already `known` to be inductive.
 pub fn houdini(
@@ -15,12 +18,14 @@ pub fn houdini(
     patience: Duration,
     session: &mut Session,
 ) -> Result<Lemmas, Stop> {
+    known.iter().enumerate().for_each(|(predicate, lemmas)| guesses.skip(predicate, lemmas));
     session.push();
     session.assert(&*horn.program.axioms);
     let usual = session.set_patience(Some(patience));
-    let mut stale = vec![true; horn.blocks.len()];
-    while let Some(index) = stale.iter().position(|stale| *stale) {
-        stale[index] = false;
+    let (mut stale, mut next) = (vec![true; horn.blocks.len()], 0);
+    // Taking turns lets a weakening spread before a block is visited again.
+    while let Some(index) = (next..stale.len()).chain(0..next).find(|index| stale[*index]) {
+        (stale[index], next) = (false, index + 1);
         let block = &horn.blocks[index];
         if block.exits.iter().all(|exit| guesses.current(exit.predicate).is_empty()) {
             continue;
@@ -47,43 +52,75 @@ pub fn houdini(
     Ok((0..horn.predicates.len()).map(|predicate| guesses.current(predicate)).collect())
 }
 
+/// The parts of a term that only the solver's model can give a value to.
+fn leaves(term: &Term, found: &mut IndexSet<Term>) {
+    let is_computed = term.as_operation().is_some_and(|(operator, parts)| {
+        parts.iter().all(|part| part.sort().as_map().is_none())
+            && (!operator.is_division() || parts[1].as_value().is_some())
+    });
+    if is_computed {
+        term.children().iter().for_each(|child| leaves(child, found));
+    } else if term.as_value().is_none() {
+        found.insert(term.clone());
+    }
+}
+
+fn evaluate(term: &Term, model: &FxHashMap<&Term, Value>) -> Option<Value> {
+    term.as_value().or_else(|| model.get(term)).cloned().or_else(|| {
+        let (operator, parts) = term.as_operation()?;
+        operator.evaluate(&parts.iter().map(|part| evaluate(part, model)).collect::<Option<Vec<_>>>()?)
+    })
+}
+
 /// Drops what this exit can break. True if there was something.
 fn weaken(horn: &Horn, exit: &Application, guesses: &mut Guesses, session: &mut Session) -> Result<bool, Stop> {
     let before = guesses.current(exit.predicate);
+    let quantified: Vec<_> = before.iter().filter(|candidate| candidate.has_quantifier()).cloned().collect();
+    let (mut switches, mut asked) = (FxHashMap::<Term, Term>::default(), IndexSet::new());
+    guesses.hulls[exit.predicate].features().iter().for_each(|feature| leaves(feature, &mut asked));
+    let mut undecided = quantified.clone();
     // One model refutes many plain candidates at once. What is left after that is tried one by one.
-    let undecided = loop {
-        let (quantified, plain): (Vec<_>, Vec<_>) =
-            guesses.current(exit.predicate).into_iter().partition(Term::has_quantifier);
-        let instances: Vec<_> = plain.iter().map(|candidate| horn.instance(exit, candidate)).collect();
-        if instances.iter().all(Term::is_true) {
-            break quantified;
+    for round in 0.. {
+        let mut plain = guesses.current(exit.predicate);
+        plain.retain(|candidate| !quantified.contains(candidate));
+        for candidate in &plain {
+            let number = switches.len();
+            switches.entry(candidate.clone()).or_insert_with(|| {
+                let (broken, switch) =
+                    (horn.instance(exit, candidate).negated(), flag(format_args!("broken {number}")));
+                session.assert([&switch.implies(&broken)]);
+                leaves(candidate, &mut asked);
+                switch
+            });
         }
-        session.push();
-        session.assert([&Term::all(instances.iter().cloned()).negated()]);
-        let answer = session.check(&[])?;
+        let some_broken = flag(format_args!("round {round}"));
+        session.assert([&some_broken.implies(&Term::some(plain.iter().map(|candidate| switches[candidate].clone())))]);
+        let answer = if plain.is_empty() { Answer::Unsatisfiable } else { session.check(&[some_broken])? };
         let mut broken = Vec::new();
         if answer == Answer::Satisfiable {
+            let values = session.values(&asked.iter().map(|leaf| horn.instance(exit, leaf)).collect::<Vec<_>>())?;
+            let model =
+                asked.iter().zip(values).filter_map(|(leaf, value)| Some((leaf, value?.as_value()?.clone()))).collect();
+            broken.extend(
+                plain.iter().filter(|candidate| evaluate(candidate, &model) != Some(Value::Bool(true))).cloned(),
+            );
             let hull = &mut guesses.hulls[exit.predicate];
-            let features = hull.features().iter().map(|feature| horn.instance(exit, feature));
-            let values = session.values(&instances.into_iter().chain(features).collect::<Vec<_>>())?;
-            let is_broken = |(_, value): &(&Term, &Option<Term>)| !value.as_ref().is_some_and(Term::is_true);
-            broken.extend(plain.iter().zip(&values).filter(is_broken).map(|(candidate, _)| candidate.clone()));
-            match values[plain.len()..]
+            match hull
+                .features()
                 .iter()
-                .map(|value| value.as_ref()?.as_value()?.as_rational())
+                .map(|feature| evaluate(feature, &model)?.as_rational())
                 .collect::<Option<Vec<_>>>()
             {
                 Some(point) => hull.add(&point),
                 None => hull.clear(),
             }
         }
-        session.pop();
-        match answer {
-            Answer::Unsatisfiable => break quantified,
-            _ if broken.is_empty() => break [plain, quantified].concat(),
-            _ => guesses.drop(exit.predicate, &broken),
+        if broken.is_empty() {
+            undecided.extend(plain.into_iter().filter(|_| answer != Answer::Unsatisfiable));
+            break;
         }
-    };
+        guesses.drop(exit.predicate, &broken);
+    }
     for candidate in undecided {
         if !session.refutes(&[horn.instance(exit, &candidate).negated()])? {
             guesses.drop(exit.predicate, &[candidate]);

@@ -6,6 +6,7 @@ mod erase;
 mod guess;
 mod houdini;
 mod hull;
+mod induction;
 mod samples;
 mod spacer;
 
@@ -14,6 +15,7 @@ use std::sync::Arc;
 pub use certify::certify;
 pub use guess::{Guesses, given, guess};
 pub use houdini::houdini;
+pub use induction::induction;
 use rustc_hash::FxHashMap;
 pub use spacer::{Tuning, spacer};
 
@@ -32,6 +34,7 @@ pub struct Predicate {
     pub variables: Vec<Variable>,
 }
 
+#[derive(Clone)]
 pub struct Application {
     pub predicate: usize,
     pub guard: Term,

@@ -26,6 +26,7 @@ impl<'a> Samples<'a> {
         let places: FxHashMap<_, _> =
             horn.predicates.iter().enumerate().map(|(index, each)| ((each.procedure, each.location), index)).collect();
         let mut explorer = Explorer::new(Walker::new(&horn.program, 1));
+        explorer.walker.adopts_maps = true;
         let (mut worlds, mut states, mut steps) = (Vec::new(), vec![Vec::new(); places.len()], 0);
         for run in 0..RUNS {
             let mut visits = vec![Vec::new(); places.len()];

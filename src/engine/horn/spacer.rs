@@ -1,8 +1,11 @@
 //! Z3's Spacer. It gets an over-approximation of the clauses, and its invariants are only ever candidates.
 
-use indexmap::{IndexMap, IndexSet};
+use std::collections::VecDeque;
 
-use super::{Application, Horn, Lemmas};
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
+
+use super::{Application, Block, Horn, Lemmas};
 use crate::cfg::Check;
 use crate::engine::Stop;
 use crate::engine::solver::{Answer, Expression, Session};
@@ -13,6 +16,8 @@ pub enum Tuning {
     Plain,
     GlobalGuidance,
     Quantified,
+    /// A clause per path, where there are few.
+    Paths,
 }
 
 /// Spacer has no uninterpreted functions, so each becomes a map that every predicate carries along.
@@ -82,12 +87,12 @@ pub fn spacer(
     session
         .command("(set-option :fp.xform.subsumption_checker false) (set-option :fp.xform.tail_simplifier_pve false)");
     session.command(match tuning {
-        Tuning::Plain => "",
+        Tuning::Plain | Tuning::Paths => "",
         Tuning::GlobalGuidance => "(set-option :fp.spacer.global true)",
         Tuning::Quantified => "(set-option :fp.spacer.q3.use_qgen true) (set-option :fp.spacer.ground_pobs false) (set-option :fp.spacer.mbqi false)",
     });
     let mut approximation = Approximation::default();
-    let clauses = clauses(horn, known, checks, &mut approximation);
+    let clauses = clauses(horn, known, checks, tuning, &mut approximation);
     for clause in clauses {
         session.assert([&Term::quantifier(true, clause.variables().into_iter().collect(), clause)]);
     }
@@ -113,13 +118,22 @@ pub fn spacer(
     Ok(Some(lemmas))
 }
 
-fn clauses(horn: &Horn, known: &Lemmas, checks: &[Check], approximation: &mut Approximation) -> Vec<Term> {
+fn clauses(
+    horn: &Horn,
+    known: &Lemmas,
+    checks: &[Check],
+    tuning: Tuning,
+    approximation: &mut Approximation,
+) -> Vec<Term> {
     let plain =
         |terms: &[Term]| Term::all(terms.iter().filter(|term| !term.has_quantifier() && term.size() < 40).cloned());
     // Bodies and heads before the functions are known, since those are arguments of every predicate.
     let mut rules: Vec<(Term, Vec<Application>, Option<Application>)> = Vec::new();
     for block in &horn.blocks {
-        let mut premises = horn.premises(block, |predicate| plain(&known[predicate]));
+        let (expand, kept) = expander(block);
+        let mut premises =
+            horn.premises(block, |predicate| plain(&known[predicate])).split_off(block.definitions.len());
+        premises = premises.iter().chain(&kept).map(&expand).collect();
         premises.extend(
             horn.program.axioms.iter().filter(|axiom| block.source.is_none() && !axiom.has_quantifier()).cloned(),
         );
@@ -129,15 +143,17 @@ fn clauses(horn: &Horn, known: &Lemmas, checks: &[Check], approximation: &mut Ap
         );
         let heads = block.exits.iter().map(|exit| (&exit.guard, Some(exit))).chain([(&failure, None)]);
         for (guard, head) in heads.filter(|(guard, _)| !guard.is_false()) {
-            let body = premise.and(&approximation.of(guard));
+            let guard = approximation.of(&expand(guard));
             let mut convert = |each: &Application, guard: Term| Application {
                 predicate: each.predicate,
                 guard,
-                arguments: each.arguments.iter().map(|argument| approximation.of(argument)).collect(),
+                arguments: each.arguments.iter().map(|argument| approximation.of(&expand(argument))).collect(),
             };
             let mut uses: Vec<_> = block.calls.iter().map(|call| convert(call, call.guard.clone())).collect();
             uses.extend(block.source.map(|predicate| own_application(horn, predicate, true)));
-            rules.push((body, uses, head.map(|head| convert(head, true.into()))));
+            let head = head.map(|head| convert(head, true.into()));
+            let ways = if tuning == Tuning::Paths { paths(&guard) } else { vec![guard] };
+            rules.extend(ways.iter().map(|way| (premise.and(way), uses.clone(), head.clone())));
         }
     }
     // A summary has one more argument, false where the call is not made.
@@ -160,6 +176,49 @@ fn clauses(horn: &Horn, known: &Lemmas, checks: &[Check], approximation: &mut Ap
         head.as_ref().map_or_else(|| body.negated(), |head| body.implies(&atom(head)))
     };
     rules.iter().map(clause).collect()
+}
+
+/// Spacer does better with nested formulas than with names for their parts. Returns a function that expands the
+/// block's names, and the definitions that have to stay.
+fn expander(block: &Block) -> (impl Fn(&Term) -> Term, Vec<Term>) {
+    const DEEPEST: u32 = 500;
+    let (mut meanings, mut kept) = (FxHashMap::<Term, Term>::default(), Vec::new());
+    for definition in &block.definitions {
+        let is_call = |name: &Term| block.calls.iter().any(|call| call.guard == *name);
+        let expanded = match definition.as_operation() {
+            Some((Operator::Implies | Operator::Equal, [name, meaning]))
+                if name.as_variable().is_some() && !is_call(name) =>
+            {
+                Some((name.clone(), meaning.rewrite(&mut |part| meanings.get(part).cloned())))
+            }
+            _ => None,
+        };
+        match expanded.filter(|(_, meaning)| meaning.depth() < DEEPEST) {
+            Some((name, meaning)) => _ = meanings.insert(name, meaning),
+            None => kept.push(definition.clone()),
+        }
+    }
+    (move |term: &Term| term.rewrite(&mut |part| meanings.get(part).cloned()), kept)
+}
+
+/// Conditions whose disjunction is `guard`, split as far as a small number allows.
+fn paths(guard: &Term) -> Vec<Term> {
+    const MOST_PATHS: usize = 64;
+    let (mut pending, mut done) = (VecDeque::from([guard.clone()]), Vec::new());
+    while let Some(way) = pending.pop_front() {
+        let mut parts = way.conjuncts();
+        let fork =
+            parts.iter().rposition(|part| part.size() > 8 && matches!(part.as_operation(), Some((Operator::Or, _))));
+        match fork.filter(|fork| done.len() + pending.len() + parts[*fork].children().len() <= MOST_PATHS) {
+            Some(fork) => {
+                let options = parts.remove(fork);
+                pending
+                    .extend(options.children().iter().map(|option| Term::all(parts.iter().chain([option]).cloned())));
+            }
+            None => done.push(way),
+        }
+    }
+    done
 }
 
 fn own_application(horn: &Horn, predicate: usize, active: bool) -> Application {

@@ -1,14 +1,14 @@
 //! The right to use a core, handed out first come, first served, with the warm worker process that goes with it.
 
 use std::collections::VecDeque;
+#[cfg(not(test))]
+use std::env::current_exe as binary;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{io, thread};
-#[cfg(not(test))]
-use std::env::current_exe as binary;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
@@ -30,8 +30,11 @@ struct Worker {
 impl Worker {
     fn spawn() -> io::Result<Worker> {
         let mut command = Command::new(binary()?);
-// A Z3 context fills 16 MB of tables. Keeping freed memory, in large pages, spares most of the page faults.
-command.env("GLIBC_TUNABLES", "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=67108864:glibc.malloc.hugetlb=1");
+        // A Z3 context fills 16 MB of tables. Keeping freed memory, in large pages, spares most of the page faults.
+        command.env(
+            "GLIBC_TUNABLES",
+            "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=67108864:glibc.malloc.hugetlb=1",
+        );
         let mut process =
             command.arg("worker").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let (requests, output) = process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;

@@ -19,8 +19,8 @@ pub struct Session<'a, 'p> {
     budget: &'a Budget,
     pub script: Script,
     fresh: bool,
-/// How many symbols and sorts were declared at each `push`.
-scopes: Vec<(usize, usize)>,
+    /// How many symbols and sorts were declared at each `push`.
+    scopes: Vec<(usize, usize)>,
     patience: Option<Duration>,
 }
 
@@ -43,14 +43,14 @@ impl<'a, 'p> Session<'a, 'p> {
 
     pub fn push(&mut self) {
         self.command("(push 1)");
-self.scopes.push((self.script.symbols.len(), self.script.sorts.len()));
+        self.scopes.push((self.script.symbols.len(), self.script.sorts.len()));
     }
 
     pub fn pop(&mut self) {
         self.command("(pop 1)");
-let (symbols, sorts) = self.scopes.pop().unwrap_or_default();
-self.script.symbols.truncate(symbols);
-self.script.sorts.truncate(sorts);
+        let (symbols, sorts) = self.scopes.pop().unwrap_or_default();
+        self.script.symbols.truncate(symbols);
+        self.script.sorts.truncate(sorts);
     }
 
     pub fn assert<'t>(&mut self, formulas: impl IntoIterator<Item = &'t Term>) {
