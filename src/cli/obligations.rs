@@ -26,7 +26,7 @@ pub(super) fn write(folder: &Path, Checked { path, report, .. }: &Checked) -> io
         .iter()
         .flat_map(|system| system.components.iter().zip(&report.components).map(move |pair| (system, pair)))
     {
-        let name = line(system.phases[component.phases[0]].span.start);
+        let name = line(component.span(system).start);
         let certified = result.certificate.as_ref().and_then(|certificate| certificate.proof(&component.problem));
         results.extend([
             (format!("c2star-{name}"), certified.map(|proof| Outcome::Proved(Arc::new(proof)))),

@@ -1,11 +1,14 @@
 //! Random concrete runs. They find bugs that lie too deep for unrolling, and give states to guess invariants from.
 
+use std::time::Duration;
+
 use rand::Rng;
 use rand::seq::SliceRandom;
 use rustc_hash::FxHashMap;
 
 use super::search::Search;
 use super::solver::Lease;
+use super::witness::inputs_for;
 use super::{Budget, Stop};
 use crate::cfg::{Action, Check, Step};
 use crate::exec::{Silent, State, Walker, Witness, World};
@@ -13,6 +16,8 @@ use crate::exec::{Silent, State, Walker, Witness, World};
 const LONGEST_RUN: usize = 12_000_000;
 const DEEPEST_CALLS: usize = 20_000;
 const LONGEST_DETOUR: usize = 40;
+const LONGEST_TIDIED: usize = 300;
+const TIDYING_TIME: Duration = Duration::from_millis(400);
 const MOST_ALTERNATIVES: usize = 64;
 
 /// A choice that can be made again when the run gets stuck.
@@ -30,11 +35,19 @@ pub struct Explorer<'a> {
     favourites: FxHashMap<Step, Step>,
     /// Lets a run go past its length while it has no choice.
     runs_on: bool,
+    has_chosen: bool,
 }
 
 impl<'a> Explorer<'a> {
     pub fn new(walker: Walker<'a>) -> Explorer<'a> {
-        Explorer { walker, path: Vec::new(), persistence: 0.0, favourites: FxHashMap::default(), runs_on: false }
+        Explorer {
+            walker,
+            path: Vec::new(),
+            persistence: 0.0,
+            favourites: FxHashMap::default(),
+            runs_on: false,
+            has_chosen: false,
+        }
     }
 
     /// One run, which ends with true at an error location of a `wanted` check.
@@ -72,7 +85,7 @@ impl<'a> Explorer<'a> {
             }
             let mut options = self.options(&state);
             if options.len() > 1 && self.is_free_choice(&state, options[0]) {
-                last_choice = count;
+                (last_choice, self.has_chosen) = (count, true);
                 let other = Alternative { state: state.clone(), step: options[1], mark: self.walker.world.mark() };
                 // Leaving a favoured loop for a moment finds the bugs that need an exact number of rounds.
                 if self.persistence > 0.9 && self.detour(&other, wanted) {
@@ -153,30 +166,51 @@ impl<'a> Explorer<'a> {
     }
 }
 
-/// Runs until the budget ends. Every length gets about the same share of the steps, short ones first.
+/// Every length gets about the same share of the steps, short ones first. Only a run without choices may use
+/// the whole budget; random ones get a fifth.
 pub fn hunt(search: &Search, seed: u64, lease: &mut Lease, budget: &Budget) -> Result<(), Stop> {
     let mut explorer = Explorer::new(Walker::new(search.program, seed));
     let (mut length, mut spent, mut rejected) = (200, 0, 0);
-    let mut open = search.open();
+    let (mut open, share) = (search.open(), budget.slice(budget.remaining() / 5));
     while !open.is_empty() {
-        budget.check()?;
+        share.check()?;
         explorer.walker.dice.scale = [2, 5, 12, 100][explorer.walker.dice.random.random_range(0..4)];
         explorer.runs_on = spent == 0;
-        let failed = explorer.run(length, &|check| open.contains(check), &mut |_| {}, budget);
+        let failed = explorer.run(
+            length,
+            &|check| open.contains(check),
+            &mut |_| {},
+            if explorer.runs_on { budget } else { &share },
+        );
         spent += explorer.path.len().min(length) + 20;
         if failed {
             let witness = Witness {
                 path: std::mem::take(&mut explorer.path),
                 facts: std::mem::take(&mut explorer.walker.world.facts),
             };
+            // The solver can often follow a short path with smaller inputs.
+            let is_plain = witness.path.len() > LONGEST_TIDIED
+                || witness.facts.values().all(|value| {
+                    value.as_integer().is_some_and(|number| (0..=3).contains(&i64::try_from(number).unwrap_or(-1)))
+                });
+            let tidied = (!is_plain)
+                .then(|| inputs_for(search.program, witness.path.clone(), lease, &search.budget.slice(TIDYING_TIME)));
             // The replay is not cut short by this engine's slice of time.
-            if let Err(stop) = search.refute(witness, lease, &search.budget) {
+            let mut refute = |witness| search.refute(witness, lease, &search.budget);
+            if let Err(stop) = tidied.unwrap_or(Err(Stop::OutOfTime)).and_then(&mut refute).or_else(|_| refute(witness))
+            {
                 rejected += 1;
                 if rejected > 3 {
                     return Err(stop);
                 }
             }
             open = search.open();
+        } else if explorer.runs_on
+            && !explorer.has_chosen
+            && explorer.walker.world.facts.is_empty()
+            && !budget.is_spent()
+        {
+            return Err(Stop::gave_up("the program has only one execution"));
         } else if spent > 30_000 + length / 2 {
             (length, spent) = (if length >= LONGEST_RUN { 200 } else { (length * 16).min(LONGEST_RUN) }, 0);
         }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::diagrams::Reach;
+use super::diagrams::{Reach, declares_domains};
 use super::horn::certify;
 use super::search::Search;
 use super::solver::{Lease, Session};
@@ -12,11 +12,13 @@ use crate::exec::{Facts, Walker, Witness};
 
 pub const METHOD: &str = "exact reachability";
 
-pub fn run(search: &Search, work: usize, lease: &mut Lease, budget: &Budget) -> Result<(), Stop> {
+/// On the `first` try, a program that may not be finite gets only a little of the work.
+pub fn run(search: &Search, work: usize, first: bool, lease: &mut Lease, budget: &Budget) -> Result<(), Stop> {
     if search.flat.has_calls() {
         return Err(Stop::gave_up("the program is recursive"));
     }
-    let (work, entry) = (Cell::new(work), search.flat.entry());
+    let entry = search.flat.entry();
+    let work = Cell::new(if first && !declares_domains(entry) { work / 20 } else { work });
     let wanted: rustc_hash::FxHashSet<_> = entry.checks().collect();
     let reach = Reach::new(entry, Some(wanted.len()), &work, budget)?;
     work.set(usize::MAX);

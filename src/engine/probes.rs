@@ -159,8 +159,11 @@ impl Engine {
         let (horn, budget) = (Horn::new(&flat.program, &program.axioms), budget.slice(SOLVER_TIME));
         let mut session = Session::new(&mut lease, &budget);
         let patience = Duration::from_millis(8);
-        let guesses =
-            if program.procedures[0].name.contains(' ') { horn::guess(&horn, 0, &budget)? } else { horn::given(&horn) };
+        let guesses = if program.procedures[0].name.contains(' ') {
+            horn::guess(&horn, horn::Level::Bounds, &budget)?
+        } else {
+            horn::given(&horn)
+        };
         let lemmas = horn::houdini(&horn, &horn.no_lemmas(), guesses, patience, &mut session)?;
         session.set_patience(Some(patience));
         Ok(horn::certify(&horn, &lemmas, &probes, false, &mut session)?.0.into_iter().map(|probe| probe.site).collect())

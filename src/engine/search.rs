@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use super::flatten::Flat;
-use super::horn::{self, Horn, Lemmas, Tuning};
+use super::horn::{self, Horn, Lemmas, Level, Tuning};
 use super::solver::{Lease, Session};
 use super::{Budget, Engine, Obligation, Outcome, Proof, Stop, explore, finite, locked, parallel, unroll, witness};
 use crate::cfg::{Check, Program};
@@ -16,7 +16,7 @@ enum Method {
     Diagrams,
     /// One verification condition, with the user's invariants.
     Given,
-    Guess(usize),
+    Guess(Level),
     Spacer(Tuning),
     Induction,
     Unroll,
@@ -25,33 +25,34 @@ enum Method {
 }
 
 /// Milliseconds. After these, `REPEATED` runs again and again with doubled slices.
-const OPENING: [(Method, u64); 14] = [
-    (Method::Guess(0), 1500),
-    (Method::Unroll, 80),
-    (Method::Hunt, 40),
+const OPENING: [(Method, u64); 15] = [
+    (Method::Guess(Level::Bounds), 1000),
+    (Method::Unroll, 100),
+    (Method::Hunt, 100),
+    (Method::Guess(Level::Relations), 1500),
     (Method::Axioms, 200),
     (Method::Spacer(Tuning::Plain), 300),
     (Method::Spacer(Tuning::GlobalGuidance), 300),
-    (Method::Induction, 300),
+    (Method::Guess(Level::Cases), 2000),
+    (Method::Guess(Level::Ranges), 2500),
+    (Method::Guess(Level::Polynomials), 1000),
+    (Method::Induction, 600),
     (Method::Spacer(Tuning::Paths), 400),
-    (Method::Guess(1), 2000),
-    (Method::Guess(3), 2500),
-    (Method::Guess(2), 1000),
     (Method::Unroll, 400),
-    (Method::Hunt, 400),
+    (Method::Hunt, 4000),
     (Method::Spacer(Tuning::Quantified), 400),
 ];
 const REPEATED: [(Method, u64); 10] = [
     (Method::Diagrams, 500),
-    (Method::Hunt, 3000),
     (Method::Given, 1000),
-    (Method::Spacer(Tuning::GlobalGuidance), 2000),
-    (Method::Spacer(Tuning::Paths), 1500),
-    (Method::Spacer(Tuning::Plain), 2000),
+    (Method::Spacer(Tuning::GlobalGuidance), 3000),
+    (Method::Spacer(Tuning::Plain), 3000),
     (Method::Unroll, 1500),
-    (Method::Induction, 1000),
-    (Method::Guess(0), 3000),
-    (Method::Guess(1), 3000),
+    (Method::Spacer(Tuning::Paths), 2000),
+    (Method::Induction, 1500),
+    (Method::Hunt, 6000),
+    (Method::Guess(Level::Relations), 3000),
+    (Method::Guess(Level::Cases), 3000),
 ];
 
 pub struct Search<'a> {
@@ -118,7 +119,12 @@ impl<'a> Search<'a> {
         let tasks =
             Mutex::new(OPENING.map(|(method, time)| (method, time, 0)).into_iter().chain((0..20).flat_map(doubling)));
         let lanes = if self.budget.is_spent() { 0 } else { self.engine.pool.capacity().min(2) };
-        parallel(&vec![(); lanes], |()| {
+        parallel(&[false, true][..lanes], |is_second| {
+            // While other problems wait for a core, a second lane would only take theirs.
+            let deferral = self.budget.slice(Duration::from_millis(1500));
+            while *is_second && !self.engine.pool.has_spare_core() && !deferral.is_spent() {
+                std::thread::sleep(Duration::from_millis(5));
+            }
             while let Some((method, time, round)) = { locked(&tasks).next() }.filter(|_| !self.budget.is_spent()) {
                 self.attempt(method, time, round);
             }
@@ -138,6 +144,7 @@ impl<'a> Search<'a> {
             Method::Diagrams => finite::run(
                 self,
                 milliseconds as usize * 4_000,
+                round == 0,
                 &mut lease,
                 &self.budget.slice(Duration::from_millis(milliseconds + 1_000)),
             ),
@@ -233,8 +240,13 @@ impl<'a> Search<'a> {
             return Ok(());
         }
         // Later rounds take the checks apart, so that a hard one does not hold up the others.
-        let mut groups: Vec<&[Check]> =
-            checks.chunks(if round > 0 { checks.len().div_ceil(4) } else { checks.len() }).collect();
+        let mut groups: Vec<&[Check]> = checks
+            .chunks(if round > 1 || round == 1 && tuning == Tuning::Paths {
+                checks.len().div_ceil(4)
+            } else {
+                checks.len()
+            })
+            .collect();
         while let Some(group) = groups.pop() {
             let share = budget.slice(budget.remaining() / (groups.len() as u32 + 1));
             let mut lemmas = self.known();

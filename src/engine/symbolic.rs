@@ -121,8 +121,11 @@ impl<'a> Encoder<'a> {
         match condition.kind() {
             Kind::Quantifier { universal, bound, body } if *universal != positive => {
                 let witnesses: Vec<_> = bound.iter().map(|variable| self.fresh(variable)).collect();
-                let body = body
-                    .substitute(|variable| Some(witnesses[bound.iter().position(|each| each == variable)?].clone()));
+                let body = body.rewrite(&mut |part| match part.kind() {
+                    // A function applied to itself nests a binder inside its own copy.
+                    Kind::Quantifier { bound: inner, .. } if inner == bound => Some(part.clone()),
+                    _ => Some(witnesses[bound.iter().position(|each| each.term() == *part)?].clone()),
+                });
                 self.skolemize(&body, positive)
             }
             Kind::Operation(operator @ (Operator::Not | Operator::And | Operator::Or | Operator::Implies), parts)

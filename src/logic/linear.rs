@@ -59,13 +59,15 @@ impl Linear {
     /// The same sum times a positive number, with whole factors that have no common divisor.
     pub fn normalized(&self) -> Linear {
         let mut scale = UBig::ONE;
-        for factor in self.factors.values().chain([&self.constant]) {
+        // A real constant may stay a fraction.
+        let scaled_parts = || self.factors.values().chain((self.sort() == Sort::Int).then_some(&self.constant));
+        for factor in scaled_parts() {
             scale = &scale * factor.denominator() / (&scale).gcd(factor.denominator());
         }
         let whole = |factor: &Rational| (factor * Rational::from(scale.clone())).numerator().clone();
-        let numbers = self.factors.values().chain([&self.constant]).map(whole).filter(|number| !number.is_zero());
+        let numbers = scaled_parts().map(whole).filter(|number| !number.is_zero());
         let divisor = numbers.fold(UBig::ZERO, |divisor, number| Integer::from(divisor).gcd(number)).max(UBig::ONE);
-        let scaled = |factor: &Rational| Rational::from_parts(whole(factor), divisor.clone());
+        let scaled = |factor: &Rational| factor * Rational::from_parts(scale.clone().into(), divisor.clone());
         let factors = self.factors.iter().map(|(term, factor)| (term.clone(), scaled(factor))).collect();
         Linear { factors, constant: scaled(&self.constant) }
     }

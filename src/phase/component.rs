@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 
 use super::System;
 use crate::logic::{Domain, Integer, Kind, Term, Variable};
+use crate::text::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LimitSource {
@@ -123,6 +124,11 @@ impl Component {
             limit,
         });
         Component { phases, relevant, bound, limit_source, has_star, problem }
+    }
+
+    /// The name of its first phase in the source.
+    pub fn span(&self, system: &System) -> Span {
+        self.phases.iter().map(|phase| system.phases[*phase].span).min().unwrap_or_default()
     }
 
     /// `{a, b, c}`, shortened when there are many.

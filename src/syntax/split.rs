@@ -10,8 +10,9 @@ pub fn declarations<'a>(lexemes: &'a [Lexeme], text: &str) -> Vec<&'a [Lexeme]> 
     for index in 1..lexemes.len() {
         let (previous, lexeme) = (lexemes[index - 1], lexemes[index]);
         depth += isize::from(previous.token == Token::OpenBrace) - isize::from(previous.token == Token::CloseBrace);
-        brackets += isize::from(previous.token == Token::OpenParenthesis) - isize::from(previous.token == Token::CloseParenthesis);
-let after_an_end = matches!(previous.token, Token::Semicolon | Token::CloseBrace);
+        brackets += isize::from(previous.token == Token::OpenParenthesis)
+            - isize::from(previous.token == Token::CloseParenthesis);
+        let after_an_end = matches!(previous.token, Token::Semicolon | Token::CloseBrace);
         let starts_a_line = || text[previous.span.end as usize..lexeme.span.start as usize].contains(['\n', '\r']);
         let used_as_name = matches!(
             lexemes.get(index + 1).map(|next| next.token),
@@ -27,12 +28,14 @@ let after_an_end = matches!(previous.token, Token::Semicolon | Token::CloseBrace
                 depth == 0 && !continues_a_header(&lexemes[starts[starts.len() - 1]..index])
             }
             // A misspelt keyword must not cost the declaration before it.
-            Token::Name | Token::Error => depth == 0 && brackets <= 0 && after_an_end && !ends_an_attribute(&lexemes[..index]),
+            Token::Name | Token::Error => {
+                depth == 0 && brackets <= 0 && after_an_end && !ends_an_attribute(&lexemes[..index])
+            }
             _ => false,
         };
         if starts_here && !used_as_name && (after_an_end || starts_a_line()) {
             starts.push(index);
-(depth, brackets) = (0, 0);
+            (depth, brackets) = (0, 0);
         }
     }
     starts.push(lexemes.len());

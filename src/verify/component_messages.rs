@@ -28,8 +28,7 @@ pub(super) fn of_component(
     result: &ComponentResult,
 ) -> Option<Diagnostic> {
     let certificate = result.certificate.as_ref().filter(|certificate| certificate.c2star != C2star::Certified)?;
-    let first = certificate.witness.as_ref().and_then(|path| path.states.first()).map_or(0, |state| state.phase);
-    let (span, title) = (system.phases[component.phases[first]].span, component.title(system));
+    let (span, title) = (component.span(system), component.title(system));
     let mut diagnostic = match &result.refined {
         Some(Outcome::Proved(proof)) => {
             let message = format!("every tick leaves {title}: proved by {}", proof.method);

@@ -137,15 +137,15 @@ impl Writer<'_> {
             json!({"phase": name(state.phase), "values": object(&values.collect())})
         };
         let witness = certificate.and_then(|certificate| certificate.witness.as_ref()).map(|path| {
-let step = |(span, text): (Span, String)| joined(self.start(span), json!({"text": text}));
-let first = path.states.first().map_or(0, |state| state.phase);
-let fields = json!({
+            let step = |(span, text): (Span, String)| joined(self.start(span), json!({"text": text}));
+            let first = path.states.first().map_or(0, |state| state.phase);
+            let fields = json!({
                 "loop_start": path.loop_start,
                 "states": path.states.iter().map(state).collect::<Value>(),
                 "steps": witness_steps(system, component, path).into_iter().map(step).collect::<Value>(),
             });
-joined(self.start(system.phases[component.phases[first]].span), fields)
-});
+            joined(self.start(system.phases[component.phases[first]].span), fields)
+        });
         let fields = json!({
             "phases": (0..component.phases.len()).map(name).collect::<Value>(),
             "relevant": component.relevant.iter().map(|variable| system.variables[*variable].variable.to_string()).collect::<Value>(),
@@ -156,9 +156,6 @@ joined(self.start(system.phases[component.phases[first]].span), fields)
             "refined": result.refined_name(),
             "witness": witness,
         });
-        joined(
-            joined(self.start(system.phases[component.phases[0]].span), fields),
-            self.evidence(result.refined.as_ref()),
-        )
+        joined(joined(self.start(component.span(system)), fields), self.evidence(result.refined.as_ref()))
     }
 }

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-const CONFINED: [(&str, &str); 4] = [("libloading", "engine"), ("biodivine_lib_bdd", "engine"), ("tower_lsp_server", "lsp"), ("salsa", "db")];
+const CONFINED: [(&str, &str); 4] =
+    [("libloading", "engine"), ("biodivine_lib_bdd", "engine"), ("tower_lsp_server", "lsp"), ("salsa", "db")];
 
 #[test]
 fn modules_import_only_from_earlier_ones() {
@@ -15,10 +16,16 @@ fn modules_import_only_from_earlier_ones() {
         let files = ignore::Walk::new(root.join(module)).map(Result::unwrap);
         for file in files.filter(|file| file.path().extension().is_some_and(|extension| extension == "rs")) {
             let source = fs::read_to_string(file.path()).unwrap();
-            let grouped = source.split("use crate::{").skip(1).flat_map(|rest| rest.split_once('}').unwrap().0.split(", "));
-            let mut used = source.split("crate::").skip(1).chain(grouped).map(|rest| rest.split(|c: char| !c.is_alphanumeric()).next().unwrap());
+            let grouped =
+                source.split("use crate::{").skip(1).flat_map(|rest| rest.split_once('}').unwrap().0.split(", "));
+            let mut used = source
+                .split("crate::")
+                .skip(1)
+                .chain(grouped)
+                .map(|rest| rest.split(|c: char| !c.is_alphanumeric()).next().unwrap());
             assert_eq!(used.find(|name| modules[position + 1..].contains(name)), None, "{}", file.path().display());
-            let foreign = CONFINED.iter().find(|(name, owner)| owner != module && source.contains(&format!("{name}::")));
+            let foreign =
+                CONFINED.iter().find(|(name, owner)| owner != module && source.contains(&format!("{name}::")));
             assert_eq!(foreign, None, "{}", file.path().display());
         }
     }

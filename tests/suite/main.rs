@@ -1,5 +1,8 @@
 //! Tests through the binary. They share one crate, which keeps linking cheap.
 
+mod check;
+mod checking;
+mod layers;
 mod lsp;
-
+mod random;
 mod tools;

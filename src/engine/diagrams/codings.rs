@@ -63,6 +63,18 @@ fn wrap_counters(edges: &mut [Edge]) -> FxHashMap<Variable, Integer> {
     periods
 }
 
+/// Whether every number that an update computes from itself has a domain.
+pub fn declares_domains(graph: &Procedure) -> bool {
+    let judged = graph.edges.iter().filter(|edge| edge.role == Role::Passed(CheckKind::Domain));
+    let declared: IndexSet<_> = judged.flat_map(|edge| edge.action.reads()).collect();
+    graph.edges.iter().filter(|edge| edge.role == Role::Statement).all(|edge| match &edge.action {
+        Action::Assign(pairs) => pairs
+            .iter()
+            .all(|(to, value)| !to.sort().is_number() || declared.contains(to) || !value.variables().contains(to)),
+        _ => true,
+    })
+}
+
 impl Prepared {
     pub fn new(graph: &Procedure) -> Result<Prepared, Stop> {
         let mut edges = graph.edges.clone();

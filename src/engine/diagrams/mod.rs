@@ -6,5 +6,6 @@ mod reach;
 mod results;
 mod space;
 
+pub use codings::declares_domains;
 pub use reach::Reach;
 pub use space::{Coding, Space};

@@ -154,6 +154,17 @@ fn small_core(switches: &[Term], session: &mut Session) -> Result<Option<Vec<Ter
     Ok(core)
 }
 
+/// Writes `a <= b && b <= a` as `a == b`.
+fn join_bounds(parts: &mut Vec<Term>) {
+    for position in (0..parts.len()).rev() {
+        let Some((Operator::LessEqual, [left, right])) = parts[position].as_operation() else { continue };
+        if let Some(other) = parts[..position].iter().position(|other| *other == right.at_most(left)) {
+            parts[other] = left.equals(right).tidied();
+            parts.remove(position);
+        }
+    }
+}
+
 /// One invariant per landmark, in the terms of the procedure that it stands in. A loop that was inlined several
 /// times gets the disjunction.
 fn readable(horn: &Horn, lemmas: &Lemmas) -> Vec<(Site, Term)> {
@@ -177,6 +188,7 @@ fn readable(horn: &Horn, lemmas: &Lemmas) -> Vec<(Site, Term)> {
             .filter(|lemma| lemma.variables().iter().all(|each| in_scope(each.name())))
             .map(Term::tidied)
             .collect();
+        join_bounds(&mut parts);
         parts.sort_by_cached_key(|part| (part.size(), part.to_string()));
         let invariant = Term::all(parts);
         invariants.entry(mark.site.clone()).and_modify(|known| *known = known.or(&invariant)).or_insert(invariant);

@@ -191,7 +191,7 @@ impl Table<'_> {
     }
 
     /// Conditions, bounds and congruences that hold in these samples.
-    fn common(&self, rows: &[usize], hull: &Hull, pairs: bool) -> IndexSet<Term> {
+    fn common(&self, rows: &[usize], hull: &Hull, pairs: bool, congruences: bool) -> IndexSet<Term> {
         let holding = self.conditions.iter().filter(|(_, refuted)| !rows.iter().any(|row| refuted[*row]));
         let mut found: IndexSet<_> = holding.map(|(condition, _)| condition.clone()).collect();
         let count = self.features.len();
@@ -241,7 +241,7 @@ impl Table<'_> {
                     .map(|bound| sum(-1, bound.clone()).compare(Operator::LessEqual)),
             );
             let whole = sum(1, Rational::ZERO);
-            if whole.sort() == Sort::Int {
+            if congruences && whole.sort() == Sort::Int {
                 let gaps = values.iter().skip(1).map(|value| (value - least).floor());
                 let step = gaps.fold(Integer::ZERO, |step, gap| step.gcd(gap).into());
                 for modulus in
@@ -297,7 +297,8 @@ impl Table<'_> {
                 continue;
             }
             let hull = self.hull(&rows);
-            let special = hull.equalities().into_iter().chain(self.common(&rows, &hull, self.features.len() <= 4));
+            let special =
+                hull.equalities().into_iter().chain(self.common(&rows, &hull, self.features.len() <= 4, true));
             let special = special.filter(|fact| !general.contains(fact) && !equalities.contains(fact) && fact != case);
             found.extend(special.take(MOST_CANDIDATES / MOST_CASES).map(|fact| case.implies(&fact)));
         }
@@ -305,10 +306,20 @@ impl Table<'_> {
     }
 }
 
-/// Level 0 is linear. Level 1 adds case splits, level 2 polynomials and level 3 ranges of map cells instead.
-pub fn guess(horn: &Horn, level: usize, budget: &Budget) -> Result<Guesses, Stop> {
+/// Each kind comes on top of the program's conditions, linear equalities and bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    Bounds,
+    /// Bounds on sums and differences, and congruences.
+    Relations,
+    Cases,
+    Polynomials,
+    Ranges,
+}
+
+pub fn guess(horn: &Horn, level: Level, budget: &Budget) -> Result<Guesses, Stop> {
     let (words, mut samples, mut guesses) = (Vocabulary::of(horn), Samples::collect(horn, budget), given(horn));
-    let mut is_new = level == 0;
+    let mut is_new = matches!(level, Level::Bounds | Level::Relations);
     for predicate in 0..horn.predicates.len() {
         budget.check()?;
         let (variables, count) = (&horn.predicates[predicate].variables, samples.count(predicate));
@@ -335,7 +346,7 @@ pub fn guess(horn: &Horn, level: usize, budget: &Budget) -> Result<Guesses, Stop
             }
         }
         let atoms: Vec<_> = words.atoms.iter().filter(|atom| fits(horn, predicate, atom)).take(MOST_ATOMS).collect();
-        let usable = atoms.iter().filter(|atom| level == 3 || !atom.has_quantifier());
+        let usable = atoms.iter().filter(|atom| level == Level::Ranges || !atom.has_quantifier());
         let plain = usable.clone().flat_map(|atom| [(*atom).clone(), atom.negated()]);
         let conditions: IndexSet<_> = plain.chain(splits).chain(usable.flat_map(|atom| variants(atom))).collect();
         for condition in conditions {
@@ -344,20 +355,18 @@ pub fn guess(horn: &Horn, level: usize, budget: &Budget) -> Result<Guesses, Stop
         }
         let rows: Vec<_> = (0..count).collect();
         let hull = table.hull(&rows);
-        let mut found = table.common(&rows, &hull, true);
+        let mut found = table.common(&rows, &hull, level != Level::Bounds, level != Level::Bounds);
         let extra = match level {
-            0 => Vec::new(),
-            1 => table.by_cases(&found, &hull.equalities()),
-            2 => table.polynomials(&hull),
-            _ => arrays::ranges(horn, predicate, &words, &mut samples),
+            Level::Bounds | Level::Relations => Vec::new(),
+            Level::Cases => table.by_cases(&found, &hull.equalities()),
+            Level::Polynomials => table.polynomials(&hull),
+            Level::Ranges => arrays::ranges(horn, predicate, &words, &mut samples),
         };
-        is_new |= !extra.is_empty() || level == 3 && found.iter().any(Term::has_quantifier);
+        is_new |= !extra.is_empty() || level == Level::Ranges && found.iter().any(Term::has_quantifier);
         found.truncate(MOST_CANDIDATES);
-        found.extend(
-            extra
-                .into_iter()
-                .chain(guesses.candidates[predicate].drain(..).filter(|each| level == 3 || !each.has_quantifier())),
-        );
+        found.extend(extra.into_iter().chain(
+            guesses.candidates[predicate].drain(..).filter(|each| level == Level::Ranges || !each.has_quantifier()),
+        ));
         guesses.candidates[predicate] = found.into_iter().filter(|candidate| !candidate.is_true()).collect();
         guesses.hulls[predicate] = hull;
     }

@@ -13,7 +13,7 @@ mod spacer;
 use std::sync::Arc;
 
 pub use certify::certify;
-pub use guess::{Guesses, given, guess};
+pub use guess::{Guesses, Level, given, guess};
 pub use houdini::houdini;
 pub use induction::induction;
 use rustc_hash::FxHashMap;

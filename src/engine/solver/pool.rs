@@ -90,6 +90,11 @@ impl Pool {
         self.seats().capacity
     }
 
+    pub fn has_spare_core(&self) -> bool {
+        let seats = self.seats();
+        seats.taken + seats.waiting.len() < seats.capacity
+    }
+
     pub fn calls(&self) -> usize {
         self.calls.load(Ordering::Relaxed)
     }

@@ -8,7 +8,8 @@ use crate::checking::{lines, list, tickproof};
 
 const SAFE: &str = "procedure p(x: int) { assume x > 1; assert x > 0; }";
 const UNSAFE: &str = "procedure p(x: int) { assert x > 0; }";
-const HARD: &str = "procedure hard(a: int, b: int, c: int) requires a > 0 && b > 0 && c > 0; { assert a*a*a + b*b*b != c*c*c; }";
+const HARD: &str =
+    "procedure hard(a: int, b: int, c: int) requires a > 0 && b > 0 && c > 0; { assert a*a*a + b*b*b != c*c*c; }";
 
 fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
@@ -23,21 +24,37 @@ fn check(folder: &tempfile::TempDir, arguments: &[&str]) -> (Option<i32>, String
 
 #[test]
 fn folders_are_walked_in_order_and_the_gravest_verdict_is_the_status() {
-    let folder = folder(&[("b.bpl", UNSAFE), ("a.bpl", SAFE), ("skipped.bpl", "?"), (".gitignore", "skipped.*"), ("notes.txt", "?")]);
+    let folder = folder(&[
+        ("b.bpl", UNSAFE),
+        ("a.bpl", SAFE),
+        ("skipped.bpl", "?"),
+        (".gitignore", "skipped.*"),
+        ("notes.txt", "?"),
+    ]);
     let (status, output) = check(&folder, &["--format", "json", "missing.bpl", "."]);
     let report: Value = serde_json::from_str(&output).unwrap();
     let files: Value = list(&report["files"]).iter().map(|file| json!([file["path"], file["verdict"]])).collect();
-    assert_eq!((status, files), (Some(2), json!([["missing.bpl", "invalid"], ["./a.bpl", "verified"], ["./b.bpl", "failed"]])));
+    assert_eq!(
+        (status, files),
+        (Some(2), json!([["missing.bpl", "invalid"], ["./a.bpl", "verified"], ["./b.bpl", "failed"]]))
+    );
     let (status, output) = check(&folder, &["."]);
     assert_eq!((status, output.lines().last()), (Some(1), Some("2 files: 1 verified, 1 failed")));
 }
 
 #[test]
 fn a_hard_check_does_not_hold_up_the_others() {
-    let source = format!("{}\n{SAFE}\n{}", (0..3).map(|at| HARD.replace("hard", &format!("hard{at}"))).collect::<String>(), UNSAFE.replace(" p(", " q("));
+    let source = format!(
+        "{}\n{SAFE}\n{}",
+        (0..3).map(|at| HARD.replace("hard", &format!("hard{at}"))).collect::<String>(),
+        UNSAFE.replace(" p(", " q(")
+    );
     let (status, output) = check(&folder(&[("a.bpl", &source)]), &["--format", "json", "--timeout", "5", "a.bpl"]);
     let report = &serde_json::from_str::<Value>(&output).unwrap()["files"][0];
-    assert_eq!((status, ["unknown", "proved", "violated"].map(|status| lines(report, status))), (Some(1), [vec![1], vec![2], vec![3]]));
+    assert_eq!(
+        (status, ["unknown", "proved", "violated"].map(|status| lines(report, status))),
+        (Some(1), [vec![1], vec![2], vec![3]])
+    );
 }
 
 #[test]
@@ -60,31 +77,59 @@ error[c2star-infinite]: a tick can stay in {route} forever
 #[test]
 fn colour_follows_the_environment() {
     let is_coloured = |environment: &[(&str, &str)]| {
-        let output = tickproof().args(["check", "--dialect", "boostan", "-"]).envs(environment.iter().copied()).write_stdin(UNSAFE).output();
+        let output = tickproof()
+            .args(["check", "--dialect", "boostan", "-"])
+            .envs(environment.iter().copied())
+            .write_stdin(UNSAFE)
+            .output();
         output.unwrap().stdout.contains(&0x1b)
     };
-    assert_eq!([&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "")][..], &[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]].map(is_coloured), [true, false]);
+    assert_eq!(
+        [&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "")][..], &[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]]
+            .map(is_coloured),
+        [true, false]
+    );
 }
 
 #[test]
 fn watching_checks_again_after_a_save() {
     let folder = folder(&[("a.bpl", SAFE)]);
     let mut command = Command::new(env!("CARGO_BIN_EXE_tickproof"));
-    let mut child = command.current_dir(folder.path()).args(["check", "--watch", "a.bpl"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    let mut verdicts = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap).filter(|line| line.starts_with("a.bpl: "));
+    let mut child = command
+        .current_dir(folder.path())
+        .args(["check", "--watch", "a.bpl"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let mut verdicts = BufReader::new(child.stdout.take().unwrap())
+        .lines()
+        .map(Result::unwrap)
+        .filter(|line| line.starts_with("a.bpl: "));
     let first = verdicts.next();
     fs::write(folder.path().join("a.bpl"), UNSAFE).unwrap();
     let second = verdicts.next();
     child.kill().unwrap();
     child.wait().unwrap();
-    assert_eq!([first.unwrap(), second.unwrap()], ["a.bpl: verified (1 check proved)", "a.bpl: failed (1 check violated)"]);
+    assert_eq!(
+        [first.unwrap(), second.unwrap()],
+        ["a.bpl: verified (1 check proved)", "a.bpl: failed (1 check violated)"]
+    );
 }
 
 #[test]
 fn small_commands_print_what_they_promise() {
-    for (arguments, expected) in [(&["--version"][..], "\nZ3 "), (&["completions", "bash"], "--emit-smt"), (&["explain", "c3-gap"], "## c3-gap")] {
-        assert!(String::from_utf8(tickproof().args(arguments).output().unwrap().stdout).unwrap().contains(expected), "{arguments:?}");
+    for (arguments, expected) in
+        [(&["--version"][..], "\nZ3 "), (&["completions", "bash"], "--emit-smt"), (&["explain", "c3-gap"], "## c3-gap")]
+    {
+        assert!(
+            String::from_utf8(tickproof().args(arguments).output().unwrap().stdout).unwrap().contains(expected),
+            "{arguments:?}"
+        );
     }
     let refusal = tickproof().args(["explain", "c3-gaps"]).output().unwrap();
-    assert_eq!((refusal.status.code(), &refusal.stderr[..]), (Some(2), &b"error: unknown code `c3-gaps`; did you mean `c3-gap`?\n"[..]));
+    assert_eq!(
+        (refusal.status.code(), &refusal.stderr[..]),
+        (Some(2), &b"error: unknown code `c3-gaps`; did you mean `c3-gap`?\n"[..])
+    );
 }

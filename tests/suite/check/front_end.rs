@@ -37,8 +37,15 @@ fn one_typo_gives_one_error_and_the_rest_is_still_analysed() {
 
 #[test]
 fn misspelt_names_get_a_suggestion() {
-    for (from, to, meant) in [("Link.Up", "Link.Upp", "Up"), ("goto connect", "goto conect", "connect"), ("Retry.left >", "left >", "Retry.left")] {
-        assert_eq!(diagnostic(&system(&RETRY.replace(from, to)), "unknown-name")["help"], format!("did you mean `{meant}`?"));
+    for (from, to, meant) in [
+        ("Link.Up", "Link.Upp", "Up"),
+        ("goto connect", "goto conect", "connect"),
+        ("Retry.left >", "left >", "Retry.left"),
+    ] {
+        assert_eq!(
+            diagnostic(&system(&RETRY.replace(from, to)), "unknown-name")["help"],
+            format!("did you mean `{meant}`?")
+        );
     }
 }
 
@@ -59,7 +66,14 @@ fn boogie_outside_the_subset_is_named() {
 #[test]
 fn files_as_people_save_them_give_the_same_results() {
     let latin: Vec<u8> = RETRY.chars().map(|character| u8::try_from(character).unwrap_or(b'?')).collect();
-    let variants = [RETRY.into(), format!("\u{feff}{RETRY}"), RETRY.replace('\n', "\r\n"), RETRY.replace('\n', "\r"), RETRY.replace("  ", "\t"), RETRY.trim().into()];
+    let variants = [
+        RETRY.into(),
+        format!("\u{feff}{RETRY}"),
+        RETRY.replace('\n', "\r\n"),
+        RETRY.replace('\n', "\r"),
+        RETRY.replace("  ", "\t"),
+        RETRY.trim().into(),
+    ];
     let sources: Vec<_> = variants.map(String::into_bytes).into_iter().chain([latin]).collect();
     for report in check_all("phase", &sources, &[]) {
         assert_eq!(problems(&report), ["assert-violated:9"]);
@@ -71,14 +85,20 @@ fn a_file_cut_off_anywhere_gets_a_located_answer() {
     let prefixes: Vec<_> = (0..RETRY.trim().len()).map(|length| &RETRY.as_bytes()[..length]).collect();
     for (report, prefix) in check_all("phase", &prefixes, &[]).iter().zip(&prefixes) {
         let last_line = prefix.split(|byte| *byte == b'\n').count() as u64;
-        assert!(list(&report["diagnostics"]).iter().all(|diagnostic| (1..=last_line).contains(&diagnostic["line"].as_u64().unwrap())));
+        assert!(
+            list(&report["diagnostics"])
+                .iter()
+                .all(|diagnostic| (1..=last_line).contains(&diagnostic["line"].as_u64().unwrap()))
+        );
         assert!(report["verdict"] == "invalid" || last_line <= 4 && report["verdict"] == "verified", "{report:#}");
     }
 }
 
 #[test]
 fn input_past_a_limit_is_refused_with_the_cause() {
-    let doubling: String = (1..60).map(|level| format!("function f{level}(x: int): int {{ f{0}(x) + f{0}(x + 1) }}\n", level - 1)).collect();
+    let doubling: String = (1..60)
+        .map(|level| format!("function f{level}(x: int): int {{ f{0}(x) + f{0}(x + 1) }}\n", level - 1))
+        .collect();
     for (source, code) in [
         (format!("axiom {}true{};", "(".repeat(100_000), ")".repeat(100_000)), "limit-exceeded"),
         (format!("axiom 1{} > 0;", " + 1".repeat(100_000)), "limit-exceeded"),

@@ -5,7 +5,8 @@ use crate::checking::{boostan, check_all, diagnostic, lines, list, problems, tex
 /// Every check on a line marked `// fails` must be violated, and every other proved.
 fn assert_marked_lines_fail(sources: &[&str]) {
     for (report, source) in check_all("bpl", sources, &[]).iter().zip(sources) {
-        let marked: Vec<_> = source.lines().zip(1..).filter(|(line, _)| line.ends_with("// fails")).map(|(_, number)| number).collect();
+        let marked: Vec<_> =
+            source.lines().zip(1..).filter(|(line, _)| line.ends_with("// fails")).map(|(_, number)| number).collect();
         assert_eq!((lines(report, "violated"), lines(report, "unknown")), (marked, vec![]), "{source}\n{report:#}");
         assert!(!list(&report["checks"]).is_empty(), "{source}\n{report:#}");
     }
@@ -30,6 +31,10 @@ fn theories() {
          }",
         "procedure p(m: [int, int]bool, i: int, j: int) { assert m[i, j := m[i, j]] == m;
            assert m[i, j := true][j, i]; // fails
+         }",
+        "function {:inline} all(b: bool, m: [int]bool): bool { (forall k: int :: b == m[k]) }
+         procedure p(m: [int]bool) { assume m[0] && !m[1];
+           assert all(all(true, m), m); // fails
          }",
         "type T; const unique a, b: T; const c: T; function f(T): int; axiom (forall t: T :: {f(t)} f(t) > 0);
          procedure p() { assert a != b && f(c) >= 1;
@@ -101,8 +106,14 @@ fn a_trace_has_small_inputs_changes_and_the_stack() {
     );
     let check = violation(&report);
     let steps: Vec<_> = list(&check["trace"]).iter().map(|step| json!([step["kind"], step["changes"]])).collect();
-    assert_eq!(json!(steps), json!([["branch", {}], ["call", {"y": "2"}], ["statement", {"z": "4"}], ["statement", {}], ["failure", {}]]));
-    assert_eq!(json!([check["inputs"], check["values"], check["stack"][0]["line"]]), json!([{"x": "1"}, {"z": "4"}, 5]));
+    assert_eq!(
+        json!(steps),
+        json!([["branch", {}], ["call", {"y": "2"}], ["statement", {"z": "4"}], ["statement", {}], ["failure", {}]])
+    );
+    assert_eq!(
+        json!([check["inputs"], check["values"], check["stack"][0]["line"]]),
+        json!([{"x": "1"}, {"z": "4"}, 5])
+    );
 }
 
 #[test]
@@ -123,14 +134,21 @@ fn empty_proofs_get_a_warning_unless_deliberate() {
         ("procedure p(x: int) { assume false; assert x == 7; }", vec![]),
     ] {
         let report = boostan(source);
-        assert_eq!((text(&report["verdict"]), problems(&report)), ("verified", expected.into_iter().map(String::from).collect()), "{source}");
+        assert_eq!(
+            (text(&report["verdict"]), problems(&report)),
+            ("verified", expected.into_iter().map(String::from).collect()),
+            "{source}"
+        );
     }
 }
 
 #[test]
 fn a_solver_that_is_missing_or_out_of_memory_gives_unknown() {
     let source = "procedure p(x: int) { assume x > 1; assert x > 0; }";
-    for (setting, cause) in [(("TICKPROOF_Z3", "/nowhere/libz3.so"), "Z3 could not be loaded"), (("TICKPROOF_WORKER_MEMORY", "1"), "memory cap")] {
+    for (setting, cause) in [
+        (("TICKPROOF_Z3", "/nowhere/libz3.so"), "Z3 could not be loaded"),
+        (("TICKPROOF_WORKER_MEMORY", "1"), "memory cap"),
+    ] {
         let report = check_all("bpl", &[source], &[setting, ("TICKPROOF_DISABLE", "hunt")]).remove(0);
         assert_eq!(report["verdict"], "unknown");
         assert!(text(&diagnostic(&report, "check-unknown")["message"]).contains(cause), "{report:#}");

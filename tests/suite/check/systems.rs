@@ -49,15 +49,22 @@ fn the_five_outcomes_of_c2star() {
         found.as_array_mut().unwrap().push(report["verdict"].clone());
         assert_eq!(found, expected, "{source}");
     }
-    let source = format!("option refine = false; {}", looping("var a: int = 0; var b: int = 0; var c: int = 0;", &fermat.replace("A.", "N.")));
-    let output = crate::checking::tickproof().args(["check", "--timeout", "0.5", "-"]).write_stdin(source).assert().code(3);
+    let source = format!(
+        "option refine = false; {}",
+        looping("var a: int = 0; var b: int = 0; var c: int = 0;", &fermat.replace("A.", "N."))
+    );
+    let output =
+        crate::checking::tickproof().args(["check", "--timeout", "0.5", "-"]).write_stdin(source).assert().code(3);
     assert!(String::from_utf8_lossy(&output.get_output().stdout).contains("warning[c2star-unknown]"));
 }
 
 #[test]
 fn strict_off_only_lowers_the_severity() {
     let report = system(&format!("option strict = false; {}", looping("var x: bool = false;", "N.x")));
-    assert_eq!(json!([report["verdict"], diagnostic(&report, "tick-diverges")["severity"]]), json!(["failed", "warning"]));
+    assert_eq!(
+        json!([report["verdict"], diagnostic(&report, "tick-diverges")["severity"]]),
+        json!(["failed", "warning"])
+    );
 }
 
 #[test]
@@ -108,7 +115,11 @@ fn checks_inside_updates() {
              q := 10 div In.k; } }
          initial phase p { run In, N; terminate; }",
     );
-    assert_eq!((lines(&report, "proved"), lines(&report, "violated")), (vec![1, 7, 10], vec![2, 5, 8, 11]), "{report:#}");
+    assert_eq!(
+        (lines(&report, "proved"), lines(&report, "violated")),
+        (vec![1, 7, 10], vec![2, 5, 8, 11]),
+        "{report:#}"
+    );
 }
 
 #[test]
@@ -142,13 +153,16 @@ fn tick_length_and_unused_transitions() {
 
 #[test]
 fn a_system_whose_ticks_are_all_blocked_is_not_verified() {
-    let report = system("node N { var n: int = 0; update { assume n > 0; } }\ninitial phase p { run N; terminate; } invariant N.n == 0;");
+    let report = system(
+        "node N { var n: int = 0; update { assume n > 0; } }\ninitial phase p { run N; terminate; } invariant N.n == 0;",
+    );
     assert_eq!((text(&report["verdict"]), problems(&report)), ("unknown", vec!["vacuous:2".to_owned()]));
 }
 
 #[test]
 fn finite_guards_need_no_solver() {
-    let source = "node A { var x: int in 0..9 = 0; } initial phase p { run A; if (A.x < 5) goto q; if (A.x >= 5) terminate; }
+    let source =
+        "node A { var x: int in 0..9 = 0; } initial phase p { run A; if (A.x < 5) goto q; if (A.x >= 5) terminate; }
         phase q { if (A.x > 7) goto p; else terminate; }";
     assert_eq!(check_all("phase", &[source], &[("TICKPROOF_Z3", "/nowhere")])[0]["verdict"], "verified");
 }

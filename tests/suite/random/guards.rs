@@ -20,7 +20,8 @@ impl Phase {
     /// Each phase leads to the next, so that all are reachable.
     pub fn random(random: &mut ChaCha8Rng, position: usize, count: usize) -> Phase {
         let guards: Vec<_> = (0..random.random_range(1..3)).map(|_| Condition::random(random, &[0, 1, 2], 1)).collect();
-        let mut targets: Vec<_> = (0..=guards.len()).map(|_| random.random_bool(0.6).then(|| random.random_range(0..count))).collect();
+        let mut targets: Vec<_> =
+            (0..=guards.len()).map(|_| random.random_bool(0.6).then(|| random.random_range(0..count))).collect();
         targets[random.random_range(0..=guards.len())] = Some(position + 1).filter(|next| *next < count);
         Phase { nodes: (0..3).filter(|_| random.random_bool(0.35)).collect(), guards, targets }
     }
@@ -32,7 +33,8 @@ impl Phase {
     pub fn source(&self, position: usize) -> String {
         let nodes: Vec<_> = self.nodes.iter().map(|node| format!("N{node}")).collect();
         let run = if nodes.is_empty() { String::new() } else { format!("run {};", nodes.join(", ")) };
-        let jumps = self.targets.iter().map(|target| target.map_or("terminate;".into(), |target| format!("goto p{target};")));
+        let jumps =
+            self.targets.iter().map(|target| target.map_or("terminate;".into(), |target| format!("goto p{target};")));
         let tests = self.guards.iter().map(|guard| format!("if ({}) ", guard.source(&names()))).chain([String::new()]);
         let chain: Vec<_> = tests.zip(jumps).map(|(test, jump)| test + &jump).collect();
         format!("{}phase p{position} {{ {run} {} }}", if position == 0 { "initial " } else { "" }, chain.join(" else "))
@@ -50,10 +52,13 @@ pub fn members(component: &Value) -> Vec<usize> {
 /// The least number of transitions that no path inside `members` has.
 fn first_unsat_depth(phases: &[Phase], members: &[usize]) -> Option<usize> {
     let states: Vec<State> = (0..27).map(|code| vec![code % 3, code / 3 % 3, code / 9]).collect();
-    let mut layer: BTreeSet<_> = members.iter().flat_map(|phase| states.iter().map(move |state| (*phase, state))).collect();
+    let mut layer: BTreeSet<_> =
+        members.iter().flat_map(|phase| states.iter().map(move |state| (*phase, state))).collect();
     for depth in 1.. {
         let goes_on = |(phase, before): &&(usize, &State)| {
-            let mut after = states.iter().filter(|after| (0..3).all(|at| after[at] == before[at] || phases[*phase].nodes.contains(&at)));
+            let mut after = states
+                .iter()
+                .filter(|after| (0..3).all(|at| after[at] == before[at] || phases[*phase].nodes.contains(&at)));
             after.any(|after| phases[*phase].target(after).is_some_and(|target| layer.contains(&(target, after))))
         };
         match layer.iter().filter(goes_on).copied().collect::<BTreeSet<_>>() {
@@ -81,11 +86,17 @@ fn diagrams_solver_and_brute_force_agree_on_c2star() {
     let sources: Vec<_> = systems.iter().map(source).collect();
     for disabled in ["", "diagrams"] {
         let mut outcomes = BTreeSet::new();
-        for ((report, phases), source) in check_all("phase", &sources, &[("TICKPROOF_DISABLE", disabled)]).iter().zip(&systems).zip(&sources) {
+        for ((report, phases), source) in
+            check_all("phase", &sources, &[("TICKPROOF_DISABLE", disabled)]).iter().zip(&systems).zip(&sources)
+        {
             for component in list(&report["sccs"]) {
                 let depth = first_unsat_depth(phases, &members(component));
                 let outcome = depth.map_or("infinite", |depth| if depth <= 2 { "certified" } else { "unproved" });
-                assert_eq!(json!([component["c2star"], component["first_unsat_depth"]]), json!([outcome, depth]), "{disabled}\n{source}");
+                assert_eq!(
+                    json!([component["c2star"], component["first_unsat_depth"]]),
+                    json!([outcome, depth]),
+                    "{disabled}\n{source}"
+                );
                 outcomes.insert(outcome);
             }
         }

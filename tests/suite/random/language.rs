@@ -39,7 +39,11 @@ impl Number {
             1 | 2 => Number::Variable(pick(random, variables)),
             3 => {
                 let inner = Number::random(random, variables, depth - 1);
-                Number::Operation(inner.into(), pick(random, &["*", "div", "mod"]), Number::Literal(pick(random, &[-2, 2, 3])).into())
+                Number::Operation(
+                    inner.into(),
+                    pick(random, &["*", "div", "mod"]),
+                    Number::Literal(pick(random, &[-2, 2, 3])).into(),
+                )
             }
             _ => {
                 let [left, right] = [(); 2].map(|()| Box::new(Number::random(random, variables, depth - 1)));
@@ -70,7 +74,9 @@ impl Number {
         match self {
             Number::Literal(number) => number.to_string(),
             Number::Variable(at) => names[*at].clone(),
-            Number::Operation(left, operator, right) => format!("({} {operator} {})", left.source(names), right.source(names)),
+            Number::Operation(left, operator, right) => {
+                format!("({} {operator} {})", left.source(names), right.source(names))
+            }
         }
     }
 }
@@ -100,8 +106,12 @@ impl Condition {
 
     pub fn source(&self, names: &[String]) -> String {
         match self {
-            Condition::Compare(left, operator, right) => format!("{} {operator} {}", left.source(names), right.source(names)),
-            Condition::Join(left, operator, right) => format!("({}) {operator} ({})", left.source(names), right.source(names)),
+            Condition::Compare(left, operator, right) => {
+                format!("{} {operator} {}", left.source(names), right.source(names))
+            }
+            Condition::Join(left, operator, right) => {
+                format!("({}) {operator} ({})", left.source(names), right.source(names))
+            }
         }
     }
 }
@@ -151,15 +161,24 @@ impl Listing {
     }
 
     /// All states in which the block can end. Adds the lines of the asserts that can fail.
-    pub fn execute(&self, block: &[Statement], mut states: BTreeSet<State>, violated: &mut BTreeSet<u64>) -> BTreeSet<State> {
+    pub fn execute(
+        &self,
+        block: &[Statement],
+        mut states: BTreeSet<State>,
+        violated: &mut BTreeSet<u64>,
+    ) -> BTreeSet<State> {
         let with = |state: &State, at: usize, value: i64| [&state[..at], &[value], &state[at + 1..]].concat();
         let passing = |states: &BTreeSet<State>, guard: Option<&Condition>, wanted: bool| -> BTreeSet<State> {
             states.iter().filter(|state| guard.is_none_or(|guard| guard.holds(state) == wanted)).cloned().collect()
         };
         for statement in block {
             states = match statement {
-                Statement::Assign(to, value) => states.iter().map(|state| with(state, *to, value.value(state))).collect(),
-                Statement::Havoc(to, high) => states.iter().flat_map(|state| (0..=*high).map(|value| with(state, *to, value))).collect(),
+                Statement::Assign(to, value) => {
+                    states.iter().map(|state| with(state, *to, value.value(state))).collect()
+                }
+                Statement::Havoc(to, high) => {
+                    states.iter().flat_map(|state| (0..=*high).map(|value| with(state, *to, value))).collect()
+                }
                 Statement::Assume(condition) => passing(&states, Some(condition), true),
                 Statement::Assert(condition) => {
                     let line = self.asserts.iter().find(|(known, _)| std::ptr::eq(*known, condition)).unwrap().1;

@@ -23,10 +23,14 @@ fn update(random: &mut ChaCha8Rng, node: usize) -> Vec<Statement> {
     let write = |random: &mut ChaCha8Rng| match random.random_range(0..12) {
         0 => Statement::Assign(node, Number::random(random, &visible, 1)),
         1 | 2 => Statement::Havoc(node, HIGHEST),
-        3..=6 => Statement::Assign(node, Number::Operation(Number::Variable(node).into(), "+", Number::Literal(1).into()).modulo(HIGHEST + 1)),
+        3..=6 => Statement::Assign(
+            node,
+            Number::Operation(Number::Variable(node).into(), "+", Number::Literal(1).into()).modulo(HIGHEST + 1),
+        ),
         _ => Statement::Assign(node, Number::random(random, &visible, 1).modulo(HIGHEST + 1)),
     };
-    let mut body = vec![Statement::If(Some(Condition::random(random, &visible, 0)), vec![write(random)], vec![write(random)])];
+    let mut body =
+        vec![Statement::If(Some(Condition::random(random, &visible, 0)), vec![write(random)], vec![write(random)])];
     body.extend(random.random_bool(0.25).then(|| Statement::Assert(Condition::random(random, &visible, 2))));
     body
 }
@@ -34,7 +38,8 @@ fn update(random: &mut ChaCha8Rng, node: usize) -> Vec<Statement> {
 fn explore(seed: u64) -> Explored {
     let (random, count) = (&mut ChaCha8Rng::seed_from_u64(seed), 1 + seed as usize % 3);
     let phases: Vec<_> = (0..count).map(|position| Phase::random(random, position, count)).collect();
-    let (updates, invariant): (Vec<_>, _) = ((0..3).map(|node| update(random, node)).collect(), Condition::random(random, &[0, 1, 2], 2));
+    let (updates, invariant): (Vec<_>, _) =
+        ((0..3).map(|node| update(random, node)).collect(), Condition::random(random, &[0, 1, 2], 2));
     let (mut listing, mut declarations) = (Listing::default(), Vec::new());
     for (node, update) in updates.iter().enumerate() {
         declarations.push(listing.add(format!("node N{node} {{ var v: int in 0..{HIGHEST} = {node}; update {{")));
@@ -70,7 +75,11 @@ impl Explored {
         let mut layer: BTreeSet<_> = self.successors.keys().filter(|(phase, _)| members.contains(phase)).collect();
         (0..=self.successors.len()).find(|_| {
             let was_empty = layer.is_empty();
-            layer = layer.iter().copied().filter(|place| self.successors[*place].iter().any(|next| layer.contains(next))).collect();
+            layer = layer
+                .iter()
+                .copied()
+                .filter(|place| self.successors[*place].iter().any(|next| layer.contains(next)))
+                .collect();
             was_empty
         })
     }
@@ -84,9 +93,14 @@ fn finite_and_solver_engines_agree_with_brute_force() {
         let mut refinements = BTreeSet::new();
         for (report, system) in check_all("phase", &sources, &[("TICKPROOF_DISABLE", disabled)]).iter().zip(&systems) {
             let context = format!("without {disabled:?}:\n{}", system.source);
-            assert_eq!((lines(report, "violated"), lines(report, "unknown")), (system.violated.clone(), vec![]), "{context}");
+            assert_eq!(
+                (lines(report, "violated"), lines(report, "unknown")),
+                (system.violated.clone(), vec![]),
+                "{context}"
+            );
             for component in list(&report["sccs"]).iter().filter(|component| component["c2star"] != "certified") {
-                let refined = if system.longest_stay(&members(component)).is_some() { "terminates" } else { "diverges" };
+                let refined =
+                    if system.longest_stay(&members(component)).is_some() { "terminates" } else { "diverges" };
                 assert_eq!(component["refined"], refined, "{context}");
                 refinements.insert(refined);
             }
@@ -101,12 +115,17 @@ fn finite_and_solver_engines_agree_with_brute_force() {
 #[test]
 fn no_simulated_run_contradicts_a_proof() {
     let sources: Vec<_> = (100..180).map(|seed| explore(seed).source).collect();
-    let (reports, file) = (check_all("phase", &sources, &[]), tempfile::Builder::new().suffix(".phase").tempfile().unwrap());
+    let (reports, file) =
+        (check_all("phase", &sources, &[]), tempfile::Builder::new().suffix(".phase").tempfile().unwrap());
     let verified: Vec<_> = sources.iter().zip(&reports).filter(|(_, report)| report["verdict"] == "verified").collect();
     assert!(verified.len() >= 8);
     for (source, _) in verified {
         std::fs::write(file.path(), source).unwrap();
-        let output = tickproof().args(["run", "--ticks", "60", "--seed", "7", "--format", "json"]).arg(file.path()).output().unwrap();
+        let output = tickproof()
+            .args(["run", "--ticks", "60", "--seed", "7", "--format", "json"])
+            .arg(file.path())
+            .output()
+            .unwrap();
         let run: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!((list(&run["rows"]).len(), &run["stop"]), (60, &json!(null)), "{source}");
     }
