@@ -6,7 +6,7 @@ mod queries;
 use std::sync::Arc;
 
 pub use plan::{Entry, Plan};
-use salsa::Setter;
+use salsa::{Database, Setter};
 
 use crate::sema::Model;
 use crate::syntax::{Dialect, Parse};
@@ -28,6 +28,11 @@ impl Analysis {
         if **self.file.text(&self.database) != *text {
             self.file.set_text(&mut self.database).to(text.into());
         }
+    }
+
+    /// Frees what the last edit replaced, which the next edit would otherwise have to do first.
+    pub fn tidy(&mut self) {
+        self.database.trigger_lru_eviction();
     }
 
     pub fn parse(&self) -> Arc<Parse> {

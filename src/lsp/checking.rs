@@ -110,6 +110,7 @@ impl Job {
         } else {
             send(Report::undecided(&plan), true);
         }
+        self.revision.tidy();
     }
 
     fn update(&self, report: Report, is_last: bool) -> Update {

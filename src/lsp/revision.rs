@@ -80,6 +80,13 @@ impl Revision {
         Some(self.plan.get_or_init(|| analysis.plan()).clone())
     }
 
+    /// For a moment in which nobody waits.
+    pub fn tidy(&self) {
+        if let Ok(mut analysis) = self.analysis.try_lock() {
+            analysis.tidy();
+        }
+    }
+
     /// What is known now. It never waits for a solver.
     pub fn report(&self) -> Arc<Report> {
         let latest = self.reports.borrow().clone();

@@ -129,7 +129,7 @@ fn parse_item(parser: &grammar::ItemParser, builder: &mut Builder, lexemes: &[Le
         builder.diagnostics.push(Diagnostic::new(Code::SyntaxError, brace, "this `{` is never closed"));
     }
     let damaged = builder.diagnostics.len() > errors_before;
-    builder.tree.items.extend(kind.map(|kind| Item { kind, span, damaged }));
+    builder.tree.items.extend(kind.map(|kind| Item { kind: *kind, span, damaged }));
 }
 
 pub fn too_deep(span: Span) -> Diagnostic {

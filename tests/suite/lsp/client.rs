@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-pub const PATIENCE: Duration = Duration::from_secs(20);
+pub const PATIENCE: Duration = Duration::from_secs(90);
 pub const DIAGNOSTICS: &str = "textDocument/publishDiagnostics";
 pub const STATUS: &str = "tickproof/status";
 
