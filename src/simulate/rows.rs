@@ -86,6 +86,8 @@ impl Table {
             }
             match machine.evaluate(state, &term, world, oracle) {
                 Datum::Scalar(value) => Cell::Scalar(value),
+                // Finding the cells that were only read takes a search of all inputs, too slow for every tick.
+                other if self.period.is_some() => World::default().describe(&other).map_or(Cell::Empty, Cell::Text),
                 other => world.describe(&other).map_or(Cell::Empty, Cell::Text),
             }
         };

@@ -12,7 +12,7 @@ use crate::cfg::{Action, EXIT, Edge, Program, Role, Site, Step};
 use crate::db::Plan;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::exec::{Datum, Silent, State, Walker, Witness};
-use crate::logic::{Term, Value};
+use crate::logic::{Term, Value, Variable};
 use crate::text::count;
 
 /// How often a run may be blocked without getting further than before.
@@ -149,7 +149,7 @@ impl<'a> Simulation<'a> {
         if world.facts.len() > 2 * self.lasting_facts + 1_000 {
             let globals = machine.globals.iter().filter_map(|global| machine.read(&self.state, &global.term()));
             let data = globals.chain(machine.locals(&self.state.frame).map(|(_, datum)| datum));
-            let held: FxHashSet<_> = data.flat_map(|datum| datum.term().variables()).collect();
+            let held: FxHashSet<_> = data.flat_map(inputs_of).collect();
             world.facts.retain(|unknown, _| {
                 let inputs = unknown.variables();
                 inputs.is_empty() || inputs.iter().any(|input| held.contains(input))
@@ -349,5 +349,14 @@ impl<'a> Simulation<'a> {
         let message = format!("the run is still here after {}", count(self.limits.steps, "step"));
         let stop = self.scene().stop(Reason::Limit, edge, message);
         stop.help("it may never end; if it is only long, raise `--max-steps`")
+    }
+}
+
+/// The inputs that a value still refers to.
+fn inputs_of(datum: &Datum) -> Vec<Variable> {
+    match datum {
+        Datum::Scalar(_) => Vec::new(),
+        Datum::Open(term) => term.variables().into_iter().collect(),
+        Datum::Table(base, cells) => base.variables().into_iter().chain(cells.values().flat_map(inputs_of)).collect(),
     }
 }

@@ -85,6 +85,12 @@ fn a_variable_has_no_value_until_it_is_assigned() {
 }
 
 #[test]
+fn a_map_shows_its_written_cells() {
+    let source = node("var m: [int]int = *; var seen: int = 0; update { m[Clock.tick] := 7; seen := m[-1]; }");
+    assert_eq!(column(&run(&source, "--ticks 2 --format json").json(), "N.m"), ["[0: 7, …]", "[0: 7, 1: 7, …]"]);
+}
+
+#[test]
 fn a_failed_check_stops_the_run_at_its_place() {
     let result = run(COUNTER, "--ticks 100 --format json").exits(1).says("assert-violated").says("a.phase:9:5").json();
     assert_eq!((&result["stop"]["line"], &result["stop"]["values"]), (&json!(9), &json!({"Counter.count": "2"})));
