@@ -1,30 +1,48 @@
-//! Writes the invariants that a proof found into the source.
+//! The invariants that a proof found, and how to write them into the source.
 
 use super::Source;
 use crate::cfg::Site;
 use crate::diagnostic::Fix;
 use crate::engine::{Outcome, Proof};
+use crate::logic::Term;
 use crate::phase::TICK;
 use crate::syntax::tree::StatementKind;
 use crate::text::{Edit, Span, excerpt};
-use crate::verify::{self, Report};
+use crate::verify::Report;
 
 /// Each one offered costs an analysis of the file.
 const MOST_OFFERED: usize = 4;
+
+#[derive(PartialEq)]
+pub struct Invariant<'a> {
+    /// Of its loop, label or phase.
+    pub span: Span,
+    pub is_between_ticks: bool,
+    pub condition: &'a Term,
+}
+
+pub fn in_source_order<'a>(report: &Report, proof: &'a Proof) -> Vec<Invariant<'a>> {
+    let placed = |(site, condition): &'a (Site, Term)| Invariant {
+        span: report.plan.span(site),
+        is_between_ticks: &*site.owner == TICK,
+        condition,
+    };
+    let mut all: Vec<_> = proof.invariants.iter().map(placed).collect();
+    all.sort_by_key(|invariant| (!invariant.is_between_ticks, invariant.span));
+    all.dedup();
+    all
+}
 
 /// Offered at a proved check, and at the loop that the invariant belongs to.
 pub fn insertions(source: &Source, report: &Report, is_selected: impl Fn(&Span) -> bool) -> Vec<Fix> {
     let mut fixes: Vec<Fix> = Vec::new();
     for check in &report.checks {
         let Some(Outcome::Proved(proof)) = &check.outcome else { continue };
-        for invariant @ (site, _) in &proof.invariants {
-            if fixes.len() == MOST_OFFERED || !is_selected(&check.span) && !is_selected(&report.plan.span(site)) {
-                continue;
-            }
-            let alone = Proof { invariants: vec![invariant.clone()], ..Proof::default() };
-            for (span, text) in verify::proof_invariants(&report.plan, &alone) {
+        for invariant in in_source_order(report, proof) {
+            if fixes.len() < MOST_OFFERED && (is_selected(&check.span) || is_selected(&invariant.span)) {
+                let text = invariant.condition.to_string();
                 let title = format!("Insert the inferred invariant `{}`", excerpt(&text));
-                let fix = insertion(source, site, span, &text).map(|edit| Fix { title, edits: vec![edit] });
+                let fix = insertion(source, &invariant, &text).map(|edit| Fix { title, edits: vec![edit] });
                 fixes.extend(fix.filter(|fix| !fixes.contains(fix)));
             }
         }
@@ -38,17 +56,19 @@ pub fn insertions(source: &Source, report: &Report, is_selected: impl Fn(&Span) 
 }
 
 /// None if the place takes no invariant or has this one already.
-fn insertion(source: &Source, site: &Site, span: Span, condition: &str) -> Option<Edit> {
+fn insertion(source: &Source, invariant: &Invariant, condition: &str) -> Option<Edit> {
     let text = &*source.parse.text;
     let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let clause = format!("invariant {condition};");
-    if &*site.owner == TICK {
+    if invariant.is_between_ticks {
         let gap = if text.ends_with('\n') { ending.to_owned() } else { ending.repeat(2) };
         let edit = Edit { span: Span::at(text.len() as u32), text: format!("{gap}{clause}{ending}") };
         return (!text.contains(&clause)).then_some(edit);
     }
     let (header, clauses) = source.parse.tree.statements.values().find_map(|statement| match &statement.kind {
-        StatementKind::While { header, clauses, .. } if header.start == span.start => Some((*header, clauses)),
+        StatementKind::While { header, clauses, .. } if header.start == invariant.span.start => {
+            Some((*header, clauses))
+        }
         _ => None,
     })?;
     let line = source.parse.source(source.lines_around(header));

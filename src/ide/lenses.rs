@@ -34,7 +34,7 @@ pub fn lenses(source: &Source, report: &Report) -> Vec<Lens> {
         lenses.extend(name_of(item).map(|name| verdict(name.span, text)));
     }
     for cycle in cycles(report) {
-        let text = format!("{}: {}", cycle.component.title(cycle.system), cycle.verdict());
+        let text = format!("{}: {}", cycle.component.title(cycle.system), cycle.brief_verdict());
         lenses.extend(cycle.spans().min().map(|span| verdict(span, text)));
     }
     let mut failing: Vec<_> = failures(report).filter_map(|spans| spans.into_iter().min()).collect();
@@ -42,7 +42,8 @@ pub fn lenses(source: &Source, report: &Report) -> Vec<Lens> {
     for span in failing {
         lenses.extend([Command::ShowTrace, Command::Debug].map(|command| Lens { span, verdict: None, command }));
     }
-    lenses.sort_by_key(|lens| lens.span.start);
+    // Lenses do not wrap, so the commands come first on their line.
+    lenses.sort_by_key(|lens| (lens.span.start, lens.verdict.is_some()));
     lenses
 }
 

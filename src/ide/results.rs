@@ -51,6 +51,15 @@ impl Cycle<'_> {
         !self.result.is_accepted() && self.result.certificate.as_ref().is_some_and(|found| found.witness.is_some())
     }
 
+    /// A few words, for where there is little room.
+    pub fn brief_verdict(&self) -> String {
+        match (self.result.refined_name(), &self.result.certificate) {
+            (Some(refined @ ("terminates" | "diverges")), _) => refined.to_owned(),
+            (_, Some(certificate)) if certificate.c2star != C2star::Certified => certificate.c2star.name().to_owned(),
+            _ => self.verdict(),
+        }
+    }
+
     pub fn verdict(&self) -> String {
         let Some(certificate) = &self.result.certificate else { return "not decided yet".to_owned() };
         let limit = self.component.problem.limit;

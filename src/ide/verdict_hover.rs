@@ -38,9 +38,13 @@ fn check(report: &Report, result: &CheckResult) -> Vec<String> {
 
 fn invariants(report: &Report, proof: &Proof) -> Vec<String> {
     const MOST_SHOWN: usize = 8;
-    let (parse, all) = (&report.plan.parse, verify::proof_invariants(&report.plan, proof));
-    let shown = all.iter().take(MOST_SHOWN).flat_map(|(span, text)| {
-        [format!("At {}:", code(&excerpt(parse.source(*span)))), source_block(parse.dialect, text)]
+    let (parse, all) = (&report.plan.parse, super::invariants::in_source_order(report, proof));
+    let shown = all.iter().take(MOST_SHOWN).flat_map(|invariant| {
+        let place = match invariant.is_between_ticks {
+            true => "Between ticks:".to_owned(),
+            false => format!("At {}:", code(&excerpt(parse.source(invariant.span)))),
+        };
+        [place, source_block(parse.dialect, &invariant.condition.to_string())]
     });
     shown.chain((all.len() > MOST_SHOWN).then(|| format!("And {} more.", all.len() - MOST_SHOWN))).collect()
 }

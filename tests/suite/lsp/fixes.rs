@@ -78,3 +78,14 @@ fn formatting_keeps_comments_and_line_endings_and_leaves_a_broken_file_alone() {
     editor.set_text("var   x :");
     assert!(editor.ask("formatting", options).is_null());
 }
+
+#[test]
+fn an_invariant_that_holds_between_ticks_is_inserted_at_the_top_level() {
+    let text = "node Cart { var speed: int = 0; var way: int = 0; update { way := way + speed; speed := speed + 1; } }
+initial phase drive { run Cart; terminate; }
+invariant Cart.way >= 0;";
+    let mut editor = fixed("phase", text, "invariant", "inferred invariant");
+    assert_says(editor.text.strip_prefix(text).unwrap(), &["\n\ninvariant ", "Cart.speed"]);
+    assert_eq!(editor.with_code("assert-proved").len(), 2);
+    assert_says(&editor.hover("invariant"), &["Between ticks:"]);
+}

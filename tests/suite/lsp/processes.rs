@@ -88,3 +88,16 @@ fn closing_a_document_stops_its_query() {
     editor.close();
     assert_goes_idle(&editor);
 }
+
+#[test]
+fn fewer_workers_take_effect_on_a_running_check() {
+    let mut editor = solving();
+    editor.notify("workspace/didChangeConfiguration", json!({"settings": {"tickproof": {"workers": 1}}}));
+    editor.set_text(&format!("{}{}", hard(), hard().replace("pigeons", "doves").replace("0 <= p1 ", "1 <= p1 ")));
+    editor.wait_from(editor.log.len(), |message| message["params"]["value"]["message"] == "0 of 2 decided");
+    eventually("one worker is left", || workers(&editor).len() == 1);
+    for _ in 0..20 {
+        std::thread::sleep(Duration::from_millis(20));
+        assert!(workers(&editor).len() <= 1);
+    }
+}

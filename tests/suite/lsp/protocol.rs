@@ -77,3 +77,16 @@ fn the_exit_status_tells_whether_shutdown_came_first() {
         assert_eq!(editor.server.wait().unwrap().code(), Some(status));
     }
 }
+
+#[test]
+fn a_client_that_can_is_asked_to_refresh_and_gets_edits_with_their_version() {
+    let refresh = json!({"refreshSupport": true});
+    let workspace = json!({"inlayHint": refresh, "codeLens": refresh, "workspaceEdit": {"documentChanges": true}});
+    let mut editor = Editor::start(json!({"capabilities": {"workspace": workspace}}));
+    editor.open("phase", SPLIT_WRITES);
+    for method in ["workspace/inlayHint/refresh", "workspace/codeLens/refresh"] {
+        editor.wait_from(0, |message| message["method"] == method);
+    }
+    let edit = editor.ask("rename", json!({"position": editor.position("Pump"), "newName": "Motor"}));
+    assert_eq!(edit["documentChanges"][0]["textDocument"], json!({"uri": editor.uri, "version": editor.version}));
+}

@@ -27,6 +27,10 @@ fn an_edit_that_lets_a_certified_system_loop_publishes_the_lasso_until_it_is_und
     let taken: Vec<_> = steps.iter().map(|step| editor.text_in(&step["location"]["range"])).collect();
     assert_says(&taken.join("\n"), &["goto second;", "goto first;"]);
     assert_says(&editor.hover("phase ¦second"), &["infinite"]);
+    assert_eq!(
+        editor.lenses(),
+        ["Show the trace", "Debug this counterexample", "System: failed", "{first, second}: infinite"]
+    );
 
     editor.replace("!Gate.open) goto first", "Gate.open) goto first");
     assert_eq!(editor.verdict(), "verified");
@@ -70,6 +74,10 @@ phase alarm { terminate; }";
     let faded = editor.with_code("never-taken");
     assert!(faded.iter().any(|hint| editor.text_in(&hint["range"]).contains("goto alarm")), "{faded:?}");
     assert!(faded.iter().all(|hint| hint["tags"] == json!([1]) && hint["severity"] == 4));
+    let from = editor.log.len();
+    editor.notify("workspace/didChangeConfiguration", json!({"settings": {"hints": {"neverTaken": false}}}));
+    editor.done_from(from);
+    assert!(editor.with_code("never-taken").is_empty());
 }
 
 #[test]
