@@ -101,6 +101,9 @@ impl Linear {
         if sort == Sort::Int && operator == Operator::LessEqual && whole.constant.is_one() {
             return left.term(&sort).less(&right.term(&sort));
         }
+        if sort == Sort::Int && operator == Operator::Less && whole.constant == Rational::NEG_ONE {
+            return left.term(&sort).at_most(&right.term(&sort));
+        }
         match left.factors.is_empty() {
             true => left.constant = whole.constant,
             false => right.constant = -whole.constant,
@@ -109,21 +112,5 @@ impl Linear {
             true => right.term(&sort).equals(&left.term(&sort)),
             false => left.term(&sort).binary(operator, &right.term(&sort)),
         }
-    }
-}
-
-impl Term {
-    /// An equivalent condition with tidy comparisons, for people to read.
-    pub fn tidied(&self) -> Term {
-        self.rewrite(&mut |part| match part.as_operation()? {
-            (operator @ (Operator::Equal | Operator::Less | Operator::LessEqual), [left, right])
-                if left.sort().is_number() =>
-            {
-                let mut sum = Linear::difference(&left.tidied(), &right.tidied());
-                sum.factors.sort_by_cached_key(|term, _| term.to_string());
-                Some(sum.compare(operator.clone()))
-            }
-            _ => None,
-        })
     }
 }

@@ -7,6 +7,7 @@ mod linear;
 mod operator;
 mod print;
 mod term;
+mod tidy;
 mod value;
 
 use std::hash::Hash;

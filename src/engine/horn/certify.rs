@@ -10,6 +10,8 @@ use crate::engine::solver::{Answer, Session};
 use crate::engine::{Obligation, Proof, Stop, flag};
 use crate::logic::{Kind, Operator, Term};
 
+const LARGEST_MINIMISED: usize = 12;
+
 /// The checks among `open` that the lemmas exclude, with their proof. Lemmas that are not inductive prove nothing.
 pub fn certify(
     horn: &Horn,
@@ -134,11 +136,11 @@ fn needed(horn: &Horn, lemmas: &Lemmas, checks: &[Check], session: &mut Session)
         }
         pending = goals(horn, &added, &[]);
     }
+    needed.iter_mut().try_for_each(|lemmas| drop_implied(lemmas, session))?;
     Ok(Some(needed))
 }
 
 fn small_core(switches: &[Term], session: &mut Session) -> Result<Option<Vec<Term>>, Stop> {
-    const LARGEST_MINIMISED: usize = 12;
     let patience = session.set_patience(Some(Duration::from_millis(150)));
     let mut core = if session.check(switches)? == Answer::Unsatisfiable { Some(session.core()?) } else { None };
     if let Some(core) = core.as_mut().filter(|core| core.len() <= LARGEST_MINIMISED) {
@@ -154,15 +156,22 @@ fn small_core(switches: &[Term], session: &mut Session) -> Result<Option<Vec<Ter
     Ok(core)
 }
 
-/// Writes `a <= b && b <= a` as `a == b`.
-fn join_bounds(parts: &mut Vec<Term>) {
-    for position in (0..parts.len()).rev() {
-        let Some((Operator::LessEqual, [left, right])) = parts[position].as_operation() else { continue };
-        if let Some(other) = parts[..position].iter().position(|other| *other == right.at_most(left)) {
-            parts[other] = left.equals(right).tidied();
-            parts.remove(position);
+/// Drops each lemma that follows from the others at its place, the longest first.
+fn drop_implied(lemmas: &mut Vec<Term>, session: &mut Session) -> Result<(), Stop> {
+    if !(2..=LARGEST_MINIMISED).contains(&lemmas.len()) || lemmas.iter().any(Term::has_quantifier) {
+        return Ok(());
+    }
+    lemmas.sort_by_key(Term::size);
+    let patience = session.set_patience(Some(Duration::from_millis(20)));
+    for position in (0..lemmas.len()).rev() {
+        let mut others = lemmas.clone();
+        others[position] = others[position].negated();
+        if session.refutes(&others)? {
+            lemmas.remove(position);
         }
     }
+    session.set_patience(patience);
+    Ok(())
 }
 
 /// One invariant per landmark, in the terms of the procedure that it stands in. A loop that was inlined several
@@ -184,11 +193,8 @@ fn readable(horn: &Horn, lemmas: &Lemmas) -> Vec<(Site, Term)> {
             owner.is_none_or(|owner| *owner == *mark.site.owner && !name.contains("::watch "))
         };
         let shown = lemmas.iter().filter(|lemma| lemma.is_source_expressible() && !lemma.any(is_foreign));
-        let mut parts: Vec<_> = shown
-            .filter(|lemma| lemma.variables().iter().all(|each| in_scope(each.name())))
-            .map(Term::tidied)
-            .collect();
-        join_bounds(&mut parts);
+        let shown = shown.filter(|lemma| lemma.variables().iter().all(|each| in_scope(each.name())));
+        let mut parts = Term::all(shown.cloned()).tidied().conjuncts();
         parts.sort_by_cached_key(|part| (part.size(), part.to_string()));
         let invariant = Term::all(parts);
         invariants.entry(mark.site.clone()).and_modify(|known| *known = known.or(&invariant)).or_insert(invariant);
