@@ -43,6 +43,7 @@ pub struct Arguments {
     /// Files (.bpl, .phase, or a Regelum model.py[:FUNCTION], which is run), folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// How to print the results
     #[arg(long, value_enum, default_value = "human")]
     format: Format,
     /// The time allowed for each file

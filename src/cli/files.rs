@@ -45,7 +45,9 @@ pub(super) fn read_text(source: impl Read) -> io::Result<String> {
 pub fn read_source(path: &Path) -> Result<(String, Dialect), Diagnostic> {
     let text =
         File::open(path).and_then(read_text).map_err(|error| unreadable(format!("cannot read this file: {error}")))?;
-    let dialect = Dialect::of_path(path)
-        .ok_or_else(|| unreadable("the file's name ends in neither `.bpl` nor `.phase`".into()))?;
+    let dialect = Dialect::of_path(path).ok_or_else(|| {
+        unreadable("the file's name ends in neither `.bpl` nor `.phase`".into())
+            .help("rename it, or pipe it into `tickproof check --dialect DIALECT -`")
+    })?;
     Ok((text, dialect))
 }

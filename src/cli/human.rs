@@ -89,10 +89,12 @@ pub(super) fn report(path: &str, report: &Report, verbose: bool) -> String {
         .checks
         .iter()
         .filter_map(|result| if let Some(Outcome::Proved(proof)) = &result.outcome { Some(proof) } else { None });
+    let found = proofs.filter(|_| verbose).flat_map(|proof| proof_invariants(&report.plan, proof));
     let invariants: std::collections::BTreeSet<_> =
-        proofs.filter(|_| verbose).flat_map(|proof| proof_invariants(&report.plan, proof)).collect();
-    output.extend(invariants.iter().map(|(span, invariant)| {
-        format!("{path}:{}: invariant {invariant};\n", document.line_and_column(span.start).0)
+        found.map(|each| (each.span, !each.is_between_ticks, each.condition.to_string())).collect();
+    output.extend(invariants.iter().map(|(span, is_at_its_line, invariant)| {
+        let remark = if *is_at_its_line { "" } else { " // between ticks" };
+        format!("{path}:{}: invariant {invariant};{remark}\n", document.line_and_column(span.start).0)
     }));
     let mut parts = Vec::new();
     for status in ["proved", "violated", "unknown"] {
@@ -102,7 +104,9 @@ pub(super) fn report(path: &str, report: &Report, verbose: bool) -> String {
     let (accepted, all) =
         (report.components.iter().filter(|result| result.is_accepted()).count(), report.components.len());
     parts.extend((all > 0).then(|| format!("{accepted} of {} shown to end", count(all, "cycle"))));
-    parts.extend(report.tick_steps.map(|steps| format!("at most {} per tick", count(steps.max, "phase"))));
+    let is_moot = |each: &Diagnostic| each.code == Code::Vacuous || each.code.leaves_executions_undefined();
+    let tick_steps = report.tick_steps.filter(|_| !report.diagnostics.iter().any(is_moot));
+    parts.extend(tick_steps.map(|steps| format!("at most {} per tick", count(steps.max, "phase"))));
     let details = if parts.is_empty() { "nothing to prove".into() } else { parts.join(", ") };
     let is_plain = parts.is_empty() && report.verdict != crate::verify::Verdict::Verified;
     output

@@ -82,7 +82,7 @@ fn dispatch(arguments: Arguments) -> ExitCode {
         None => print(&format!(
             "tickproof {}\n{}\n",
             env!("CARGO_PKG_VERSION"),
-            engine::z3_version().unwrap_or_else(|why| why)
+            engine::z3_version().map_or_else(|why| why, |version| format!("Z3 {version}"))
         )),
         Some(Command::Check(arguments)) => check::run(arguments),
         Some(Command::Run(arguments)) => run::run(arguments),

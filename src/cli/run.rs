@@ -32,7 +32,7 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME", conflicts_with = "ticks")]
     procedure: Option<String>,
     /// The value of a parameter, or the first value of a global; any other is random
-    #[arg(long = "argument", short, value_name = "NAME=VALUE", value_parser = binding)]
+    #[arg(long = "argument", short = 'a', value_name = "NAME=VALUE", value_parser = binding)]
     bindings: Vec<(String, String)>,
     /// Execute a file that `check --save-counterexamples` wrote
     #[arg(long, value_name = "FILE", conflicts_with_all = ["ticks", "seed", "procedure", "bindings", "max_steps"])]

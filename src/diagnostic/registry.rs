@@ -73,7 +73,7 @@ registry! {
     LoopInvariantViolated "loop-invariant-violated" Finding Error "An execution breaks a loop invariant",
     InvariantViolated "invariant-violated" Finding Error "An execution breaks a system invariant",
     DomainViolated "domain-violated" Finding Error "An update leaves a variable outside its domain",
-    DivisionViolated "division-violated" Finding Error "An update divides by zero",
+    DivisionViolated "division-violated" Finding Error "A body divides by zero",
     TerminationViolated "termination-violated" Finding Error "An update can run forever",
     C2starUnknown "c2star-unknown" Finding Warning "The solver did not decide C2* for a component",
     CheckUnknown "check-unknown" Finding Warning "A check is neither proved nor violated",

@@ -4,6 +4,7 @@ mod budget;
 mod c2star;
 mod cache;
 mod diagrams;
+mod drift;
 mod explore;
 mod finite;
 mod flatten;

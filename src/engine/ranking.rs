@@ -7,7 +7,7 @@ use super::watch::{Goal, Watched};
 use super::{Budget, Counterexample};
 use crate::cfg::Program;
 use crate::exec::{Machine, State, Walker, World};
-use crate::logic::{Linear, Operator, Rational, Sort, Term, Value, Variable};
+use crate::logic::{Linear, Rational, Sort, Term, Value, Variable};
 
 const MOST_CANDIDATES: usize = 120;
 const MOST_LEVELS: usize = 5;
@@ -36,18 +36,9 @@ impl Evidence {
     /// Candidates are the distances that the cycle's comparisons measure, and its variables themselves.
     pub fn new(program: &Program, goal: &Goal, state: &[Variable]) -> Evidence {
         let mut candidates = IndexSet::new();
-        for term in goal.edges(program).iter().flat_map(|edge| edge.action.terms()) {
-            term.visit(&mut |part| match part.as_operation() {
-                Some((Operator::Less | Operator::LessEqual | Operator::Equal, [left, right]))
-                    if left.sort().is_number() =>
-                {
-                    candidates.extend(
-                        [(right, left), (left, right)]
-                            .map(|(high, low)| Linear::difference(high, low).term(left.sort())),
-                    );
-                }
-                _ => {}
-            });
+        for distance in goal.distances(program) {
+            let opposite = Linear::difference(&Term::number(0, distance.sort()), &distance).term(distance.sort());
+            candidates.extend([distance, opposite]);
         }
         let indicator = |condition: Term| condition.choose(&Term::integer(1), &Term::integer(0));
         for variable in state.iter().map(Variable::term) {

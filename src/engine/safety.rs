@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use indexmap::IndexMap;
 
 use super::flatten::Flat;
-use super::search::Search;
+use super::search::{First, Search};
 use super::slice::Slicer;
 use super::{Budget, Engine, Outcome, locked, parallel};
 use crate::cfg::{Check, Program};
@@ -34,8 +34,8 @@ impl Engine {
     /// Calls `settle` once for each check, as soon as its outcome is known.
     pub fn decide(&self, subject: &Subject, checks: &[Check], budget: &Budget, settle: Settle) {
         self.remembering(subject, checks, budget, settle, |open, settle| {
-            let rest = self.prove_on_slices(subject, open, budget, settle);
-            self.search(subject, &rest, budget, settle);
+            let (rest, first) = self.prove_on_slices(subject, open, budget, settle);
+            self.search(subject, &rest, first, budget, settle);
         });
     }
 
@@ -64,22 +64,29 @@ impl Engine {
         }
     }
 
-    fn search(&self, subject: &Subject, checks: &[Check], budget: &Budget, settle: Settle) {
+    fn search(&self, subject: &Subject, checks: &[Check], first: First, budget: &Budget, settle: Settle) {
         if !checks.is_empty() {
             self.count_problem();
-            Search::run(self, subject.program, checks, subject.is_system, budget, settle);
+            Search::run(self, subject.program, checks, first, budget, settle);
         }
     }
 
     /// Returns the checks that are still open.
-    fn prove_on_slices(&self, subject: &Subject, checks: Vec<Check>, budget: &Budget, settle: Settle) -> Vec<Check> {
+    fn prove_on_slices(
+        &self,
+        subject: &Subject,
+        checks: Vec<Check>,
+        budget: &Budget,
+        settle: Settle,
+    ) -> (Vec<Check>, First) {
+        let usual = if subject.is_system { First::Diagrams } else { First::Condition };
         let size: usize = subject.program.procedures.iter().map(|graph| graph.edges.len()).sum();
         if size < SMALLEST_SLICED || !subject.is_system || self.is_disabled("slice") {
-            return checks;
+            return (checks, usual);
         }
         let flat = Flat::new(subject.program, &checks);
         if flat.has_calls() || !flat.complete {
-            return checks;
+            return (checks, usual);
         }
         let slicer = Slicer::new(flat.entry());
         let mut groups = IndexMap::<_, Vec<Check>>::new();
@@ -88,6 +95,7 @@ impl Engine {
             groups.entry(key).or_default().push(check);
         }
         let (rest, share) = (Mutex::new(Vec::new()), budget.slice(budget.remaining() * 2 / 3));
+        let first = Mutex::new(usual);
         parallel(&groups.into_values().collect::<Vec<_>>(), |group| {
             let slice = slicer.slice(group);
             if slice.edges.len() * 100 > flat.entry().edges.len() * LARGEST_SLICE_PERCENT {
@@ -97,14 +105,18 @@ impl Engine {
             let part = Subject::system(&program);
             let carry_over = |check: &Check, outcome| match outcome {
                 Outcome::Proved(_) => settle(check, outcome),
-                _ => locked(&rest).push(check.clone()),
+                Outcome::Violated(_) => {
+                    *locked(&first) = First::Counterexample;
+                    locked(&rest).push(check.clone());
+                }
+                Outcome::Unknown(_) => locked(&rest).push(check.clone()),
             };
             self.remembering(&part, group, &share, &carry_over, |open, settle| {
-                self.search(&part, &open, &share, settle)
+                self.search(&part, &open, usual, &share, settle)
             });
         });
         let mut rest = std::mem::take(&mut *locked(&rest));
         rest.sort();
-        rest
+        (rest, *locked(&first))
     }
 }

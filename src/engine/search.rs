@@ -24,6 +24,15 @@ enum Method {
     Axioms,
 }
 
+/// What is most likely to settle a problem at once.
+#[derive(Clone, Copy, PartialEq)]
+pub enum First {
+    Condition,
+    Diagrams,
+    /// A slice of the program fails, so the whole probably does.
+    Counterexample,
+}
+
 /// Milliseconds. After these, `REPEATED` runs again and again with doubled slices.
 const OPENING: [(Method, u64); 15] = [
     (Method::Guess(Level::Bounds), 1000),
@@ -55,6 +64,8 @@ const REPEATED: [(Method, u64); 10] = [
     (Method::Guess(Level::Cases), 3000),
 ];
 
+const SHALLOW: usize = 6;
+
 pub struct Search<'a> {
     pub engine: &'a Engine,
     pub program: &'a Program,
@@ -80,7 +91,7 @@ impl<'a> Search<'a> {
         engine: &Engine,
         program: &Program,
         checks: &[Check],
-        is_system: bool,
+        first: First,
         budget: &Budget,
         settle: &(dyn Fn(&Check, Outcome) + Sync),
     ) {
@@ -100,19 +111,22 @@ impl<'a> Search<'a> {
             finished: Mutex::default(),
         };
         if search.flat.complete {
-            search.portfolio(is_system);
+            search.portfolio(first);
         }
         let reason = search.reason();
         search.close(&search.open(), Outcome::Unknown(reason));
     }
 
-    fn portfolio(&self, is_system: bool) {
+    fn portfolio(&self, first: First) {
         let present: rustc_hash::FxHashSet<_> =
             self.flat.program.procedures.iter().flat_map(|graph| graph.checks()).collect();
         let absent: Vec<_> = self.open().into_iter().filter(|check| !present.contains(check)).collect();
-        self.prove(&absent, Proof { method: "the control flow alone".into(), ..Proof::default() });
-        if is_system {
+        self.prove(&absent, Proof { method: "simplification alone".into(), ..Proof::default() });
+        if first != First::Condition {
             self.attempt(Method::Diagrams, 150, 0);
+        }
+        if first == First::Counterexample {
+            self.attempt(Method::Unroll, 1500, 0);
         }
         self.attempt(Method::Given, 700, 0);
         let doubling = |round: usize| REPEATED.map(|(method, time)| (method, time << round, round + 1));
@@ -154,6 +168,8 @@ impl<'a> Search<'a> {
                 let (open, mut session) = (self.open(), Session::new(&mut lease, &budget));
                 horn::induction(self.horn(), &self.known(), &open, &mut session).map(|proof| self.prove(&open, proof))
             }
+            // Stopping at a depth spares the worker that a time-out would kill.
+            Method::Unroll if milliseconds <= 100 => unroll::run(self, SHALLOW, &mut lease, &budget),
             Method::Unroll => unroll::run(self, usize::MAX, &mut lease, &budget),
             Method::Hunt => explore::hunt(self, milliseconds, &mut lease, &budget),
             Method::Axioms => self.contradict_axioms(&mut lease, &budget),

@@ -1,5 +1,5 @@
-//! Does a cycle end? A lasso shows that it does not. A ranking function shows that it does, and so does the absence
-//! of a lasso when the state is finite. Each is put to the portfolio as a question of reachability.
+//! Does a cycle end? A lasso or a drift shows that it does not. A ranking function shows that it does, and so does
+//! the absence of a lasso when the state is finite. Each is put to the portfolio as a question of reachability.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,6 +11,7 @@ use crate::logic::{Sort, Term, Variable, fingerprint};
 
 const MOST_RANKINGS: usize = 24;
 const FIRST_LOOK: Duration = Duration::from_millis(300);
+const SECOND_LOOK: Duration = Duration::from_secs(1);
 
 fn named(proof: &Proof, method: String) -> Outcome {
     Outcome::Proved(Arc::new(Proof { method, ..proof.clone() }))
@@ -51,6 +52,14 @@ impl Engine {
         if let Some(proved) = self.rank(ticks, goal, &state, &budget.slice(budget.remaining() * 2 / 3)) {
             return proved;
         }
+        if !is_finite {
+            if let lasso @ Outcome::Violated(_) = find_lasso(&budget.slice((budget.remaining() / 3).min(SECOND_LOOK))) {
+                return lasso;
+            }
+            if let Some(drift) = self.drifts(ticks, goal, &state, budget) {
+                return drift;
+            }
+        }
         match find_lasso(budget) {
             Outcome::Proved(proof) if is_finite => by_no_repeat(&proof),
             Outcome::Proved(_) => Outcome::Unknown("no state repeats, but no ranking function was found either".into()),
@@ -71,21 +80,21 @@ impl Engine {
             .get(&goal.head)
             .map(|mark| mark.measure.clone())
             .filter(|measure| !measure.is_empty());
+        let has_stated = stated.is_some();
         for _ in 0..MOST_RANKINGS {
             let origin = if stated.is_some() { "stated " } else { "" };
+            let remark = if has_stated && stated.is_none() { ", though the stated `decreases` fails" } else { "" };
             let ranking = stated.take().or_else(|| evidence.ranking())?;
             let (watched, listed) =
                 (watch(&ranking), ranking.iter().map(Term::to_string).collect::<Vec<_>>().join(", "));
             match self.decide_one(&Subject::system(&watched.program), &goal.check, budget) {
                 Outcome::Proved(proof) => {
-                    return Some(named(
-                        &proof,
-                        match ranking.len() {
-                            0 => "invariants that exclude the looping states".into(),
-                            1 => format!("the {origin}ranking function `{listed}`"),
-                            _ => format!("the {origin}lexicographic ranking function `({listed})`"),
-                        },
-                    ));
+                    let method = match ranking.len() {
+                        0 => "invariants that exclude the looping states".into(),
+                        1 => format!("the {origin}ranking function `{listed}`"),
+                        _ => format!("the {origin}lexicographic ranking function `({listed})`"),
+                    };
+                    return Some(named(&proof, method + remark));
                 }
                 Outcome::Violated(counterexample) if evidence.study(goal, &watched, &counterexample) => {}
                 _ => return None,

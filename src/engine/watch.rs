@@ -11,7 +11,7 @@ use super::symbolic::all_variables;
 use crate::cfg::{
     Action, Check, CheckKind, Cycle, Edge, INITIAL, Location, Procedure, Program, Role, Shape, live_variables,
 };
-use crate::logic::{Sort, Term, Variable};
+use crate::logic::{Linear, Operator, Sort, Term, Variable};
 
 /// A cycle that must end.
 #[derive(Clone, Debug)]
@@ -22,7 +22,7 @@ pub struct Goal {
     pub(super) head: Location,
     /// Locations of `procedure`; for recursion, procedures.
     cycle: Cycle,
-    is_recursion: bool,
+    pub(super) is_recursion: bool,
 }
 
 /// The cycles inside one tick, in the tick loop (procedure 0) and in all that it calls.
@@ -84,6 +84,22 @@ impl Goal {
         );
         edges.retain(|edge| !edge.fails());
         edges
+    }
+
+    /// For each comparison of numbers in a round, how far its right side lies above its left.
+    pub(super) fn distances(&self, program: &Program) -> IndexSet<Term> {
+        let mut distances = IndexSet::new();
+        for term in self.edges(program).iter().flat_map(|edge| edge.action.terms()) {
+            term.visit(&mut |part| {
+                if let Some((Operator::Less | Operator::LessEqual | Operator::Equal, [left, right])) =
+                    part.as_operation()
+                    && left.sort().is_number()
+                {
+                    distances.insert(Linear::difference(right, left).term(left.sort()));
+                }
+            });
+        }
+        distances
     }
 
     pub(super) fn can_see(&self, program: &Program, variable: &Variable) -> bool {

@@ -20,6 +20,8 @@ pub enum StepKind {
     Edge(Role),
     /// A call comes back with its results.
     Return,
+    /// The end of a round that keeps this condition true, and can repeat as long as it holds.
+    Recurs(String),
     /// Stands for many steps.
     Folded {
         steps: usize,
@@ -177,7 +179,11 @@ impl Trace {
                 Role::TickStart => (tick, phase) = (Some(tick.map_or(0, |tick| tick + 1)), None),
                 Role::TickEnd => phase = None,
                 Role::Phase(name) => phase = Some(name.clone()),
-                Role::LoopStart => trace.loop_start = Some(trace.steps.len()),
+                Role::LoopStart => {
+                    trace.loop_start = Some(trace.steps.len());
+                    // A loop often goes on because a value stays the same, so its first round tells every write.
+                    narrator.told.clear();
+                }
                 _ => {}
             }
             narrator.machine.take(&mut narrator.state, *step, &mut narrator.world, &mut Silent);

@@ -1,44 +1,22 @@
-//! The invariants that a proof found, and how to write them into the source.
+//! Writes the invariants that a proof found into the source.
 
 use super::Source;
-use crate::cfg::Site;
+
 use crate::diagnostic::Fix;
-use crate::engine::{Outcome, Proof};
-use crate::logic::Term;
-use crate::phase::TICK;
+use crate::engine::Outcome;
 use crate::syntax::tree::StatementKind;
 use crate::text::{Edit, Span, excerpt};
-use crate::verify::Report;
+use crate::verify::{Invariant, Report, proof_invariants};
 
 /// Each one offered costs an analysis of the file.
 const MOST_OFFERED: usize = 4;
-
-#[derive(PartialEq)]
-pub struct Invariant<'a> {
-    /// Of its loop, label or phase.
-    pub span: Span,
-    pub is_between_ticks: bool,
-    pub condition: &'a Term,
-}
-
-pub fn in_source_order<'a>(report: &Report, proof: &'a Proof) -> Vec<Invariant<'a>> {
-    let placed = |(site, condition): &'a (Site, Term)| Invariant {
-        span: report.plan.span(site),
-        is_between_ticks: &*site.owner == TICK,
-        condition,
-    };
-    let mut all: Vec<_> = proof.invariants.iter().map(placed).collect();
-    all.sort_by_key(|invariant| (!invariant.is_between_ticks, invariant.span));
-    all.dedup();
-    all
-}
 
 /// Offered at a proved check, and at the loop that the invariant belongs to.
 pub fn insertions(source: &Source, report: &Report, is_selected: impl Fn(&Span) -> bool) -> Vec<Fix> {
     let mut fixes: Vec<Fix> = Vec::new();
     for check in &report.checks {
         let Some(Outcome::Proved(proof)) = &check.outcome else { continue };
-        for invariant in in_source_order(report, proof) {
+        for invariant in proof_invariants(&report.plan, proof) {
             if fixes.len() < MOST_OFFERED && (is_selected(&check.span) || is_selected(&invariant.span)) {
                 let text = invariant.condition.to_string();
                 let title = format!("Insert the inferred invariant `{}`", excerpt(&text));

@@ -38,7 +38,7 @@ fn check(report: &Report, result: &CheckResult) -> Vec<String> {
 
 fn invariants(report: &Report, proof: &Proof) -> Vec<String> {
     const MOST_SHOWN: usize = 8;
-    let (parse, all) = (&report.plan.parse, super::invariants::in_source_order(report, proof));
+    let (parse, all) = (&report.plan.parse, verify::proof_invariants(&report.plan, proof));
     let shown = all.iter().take(MOST_SHOWN).flat_map(|invariant| {
         let place = match invariant.is_between_ticks {
             true => "Between ticks:".to_owned(),

@@ -46,7 +46,7 @@ pub(super) fn unset_reads(system: &System) -> Vec<Diagnostic> {
             }
         };
         for node in &phase.schedule {
-            report(&state, &effects[*node].reads, &system.nodes[*node].name);
+            report(&state, &effects[*node].reads, &format!("`{}`", system.nodes[*node].name));
             effects[*node].assigns.iter().for_each(|variable| state.remove(*variable));
         }
         for transition in &phase.transitions {

@@ -1,5 +1,7 @@
 //! The `option` declarations.
 
+use std::num::IntErrorKind::PosOverflow;
+
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Code, Diagnostic};
@@ -62,7 +64,9 @@ impl Options {
                 let error = Diagnostic::new(Code::InvalidOption, name.span, format!("`{known}` is set twice"));
                 diagnostics.push(error.related(first, "first set here"));
             } else if options.set(known, parse.source(span)).is_none() {
-                diagnostics.push(Diagnostic::new(Code::InvalidOption, span, format!("`{known}` must be {wanted}")));
+                let is_huge = parse.source(span).parse::<usize>().is_err_and(|error| *error.kind() == PosOverflow);
+                let fault = if is_huge { "is too large".into() } else { format!("must be {wanted}") };
+                diagnostics.push(Diagnostic::new(Code::InvalidOption, span, format!("`{known}` {fault}")));
             }
         }
         options

@@ -18,7 +18,7 @@ pub fn explain(error: &ParseError, lexemes: &[Lexeme], text: &str, dialect: Dial
     };
     let index = lexemes.partition_point(|lexeme| lexeme.span.start < offset);
     let previous = lexemes[index.saturating_sub(1)].span;
-    let wanted = describe(expected);
+    let wanted = describe(expected, dialect);
     let expects = |terminal: &str| expected.iter().any(|name| name.trim_matches('"') == terminal);
     let missing_semicolon = || {
         Diagnostic::new(Code::SyntaxError, previous, "expected `;` after this").fix(
@@ -53,6 +53,10 @@ pub fn explain(error: &ParseError, lexemes: &[Lexeme], text: &str, dialect: Dial
         error.help("comparison is written `==`").fix("Change to `==`", found.span, "==")
     } else if dialect == Dialect::Boostan && is_phase_word(word) {
         error.help(format!("`{word}` is a keyword only in `.phase` files"))
+    } else if ["<", "<=", ">", ">=", "==", "!="].contains(&word) && expects("&&") {
+        error.help("comparisons do not chain; write `a < b && b < c`")
+    } else if ["==>", "<=="].contains(&word) && expects("&&") {
+        error.help("`==>` and `<==` need brackets to be mixed")
     } else if found.token == Token::Var && expects("assert") {
         error.help("local variables are declared before the first statement")
     } else if let Some((span, meant)) = misspelt_keyword(statement_start, found.span, expected, text) {
@@ -85,8 +89,9 @@ fn bad_text(word: &str, span: Span) -> Diagnostic {
     Diagnostic::new(Code::SyntaxError, start, message)
 }
 
-fn describe(expected: &[String]) -> String {
+fn describe(expected: &[String], dialect: Dialect) -> String {
     let mut terminals: Vec<&str> = expected.iter().map(|name| name.trim_matches('"')).collect();
+    terminals.retain(|terminal| dialect == Dialect::Phase || ![".", "..", "decreases"].contains(terminal));
     for (marker, class) in [("integer", "an expression"), ("assert", "a statement"), ("bool", "a type")] {
         if terminals.contains(&marker) {
             return class.to_owned();
@@ -113,7 +118,12 @@ fn describe(expected: &[String]) -> String {
 fn unsupported_feature(lexemes: &[Lexeme], index: usize, text: &str) -> Option<&'static str> {
     let word = |index: usize| lexemes.get(index).map_or("", |lexeme| &text[lexeme.span.range()]);
     let (before, here, after) = (word(index.wrapping_sub(1)), word(index), word(index + 1));
-    let near = |words: &[&str]| words.contains(&before) || words.contains(&here);
+    // These words are legal names, and a name is followed by an operator.
+    let is_used_as_name = |next: &str| ["=", ":=", "[", ".", ",", ";", ":", ")", "}"].contains(&next);
+    let near = |words: &[&str]| {
+        words.contains(&before) && !is_used_as_name(here)
+            || words.contains(&here) && (here == "complete" || !is_used_as_name(after))
+    };
     let is_name = |index: usize| lexemes.get(index).is_some_and(|lexeme| lexeme.token == Token::Name);
     let in_type_position = ["type", ":", "]", "[", "="].contains(&word(index.wrapping_sub(2)));
     let same_line = index > 0 && !text[lexemes[index - 1].span.to(lexemes[index].span).range()].contains('\n');
@@ -127,6 +137,7 @@ fn unsupported_feature(lexemes: &[Lexeme], index: usize, text: &str) -> Option<&
         _ if near(&["extends", "complete"]) || before == "<" && here == ":" => "partial orders",
         _ if near(&["uses", "revealed", "hide", "reveal"]) => "axiom pruning clauses",
         _ if before == "call" && here == "forall" => "`call forall` statements",
+        _ if here == "free" && after == "call" => "`free call` statements",
         _ if before == "*" && here == "*" => "powers (`**`)",
         _ if here == "|" && after == "{" => "code expressions",
         _ if before == "(" && here == "var" => "let expressions",

@@ -74,6 +74,9 @@ pub(super) fn of_check(plan: &Plan, result: &CheckResult) -> Option<Diagnostic> 
             let mut error = Diagnostic::new(code, result.span, violation);
             error.label = (!found.trace.values.is_empty() && result.check.kind != CheckKind::Termination)
                 .then(|| format!("when {}", listed(&found.trace.values)));
+            if result.check.kind == CheckKind::Division && found.trace.steps.iter().all(|step| step.tick.is_none()) {
+                error = error.help("a procedure is checked for all arguments; a `requires` clause can rule some out");
+            }
             with_trace(error, plan, &found.trace)
         }
     };

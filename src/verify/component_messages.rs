@@ -41,7 +41,7 @@ pub(super) fn of_component(
             let tick = found.trace.steps.last().and_then(|step| step.tick).unwrap_or(0);
             let error = Diagnostic::new(Code::TickDiverges, span, format!("a tick can stay in {title} forever"))
                 .label(format!("an execution from the initial state loops here in tick {tick}"))
-                .help("make every round change something that a guard of the loop reads, such as a counter of tries");
+                .help("count the rounds in an update, and leave the loop when the count reaches a limit");
             with_trace(error, plan, &found.trace)
         }
         refined => {
@@ -78,9 +78,13 @@ fn uncertified(
     match certificate.c2star {
         C2star::Infinite => {
             let owner = |variable: &usize| Some(&system.nodes[system.variables[*variable].node?]);
-            let advice = match component.relevant.iter().filter_map(owner).find(|node| node.update.is_none()) {
+            let owners = || component.relevant.iter().filter_map(owner);
+            let advice = match owners().find(|node| node.update.is_none()) {
+                _ if !system.options.refine && owners().any(|node| node.update.is_some()) => {
+                    "remove `option refine = false;`, so that the updates can show that the loop ends".into()
+                }
                 Some(node) => format!("give `{}` an update, or guard on a variable the loop cannot reset", node.name),
-                None => "guard on a variable that the loop changes and cannot reset".into(),
+                None => "guard on a variable that the loop changes and cannot reset".to_owned(),
             };
             let bound = component
                 .bound
@@ -90,7 +94,7 @@ fn uncertified(
                 .label(format!("this loop of {transitions} can repeat"))
                 .note(format!("{bound}, so a larger depth cannot help"))
                 .note("C2* starts from any state of the domains, so this one may be unreachable")
-                .help(format!("no guard in the loop records progress; {advice}"))
+                .help(format!("the guards alone record no progress; {advice}"))
         }
         C2star::Unproved => {
             let error = Diagnostic::new(
@@ -113,7 +117,7 @@ fn uncertified(
                 .map(|(name, _)| *name)
                 .collect();
             let mut error = error
-                .label(format!("no path has {depth} transitions"))
+                .label(format!("it does end: the longest path has {}", count(depth - 1, "transition")))
                 .help(format!("raise `{}` to {depth}", names.join("` and `")));
             error.fixes.push(set_option(plan, system, &names, depth));
             error

@@ -50,10 +50,10 @@ pub(super) fn of_guards(system: &System, phase: &Phase, check: &Check, outcome: 
     if !is_overlap {
         let mut error =
             Diagnostic::new(Code::C3Gap, phase.span, format!("no transition of `{}` is enabled {state}", phase.name));
-        if phase.chains().count() == 1 {
-            error =
-                error.fix("Add `else terminate;`", Span::at(phase.transitions.last()?.span.end), " else terminate;");
+        if phase.chains().count() > 1 {
+            return Some(error.help("join the guards into one chain with `else if`, and end it with an `else`"));
         }
+        error = error.fix("Add `else terminate;`", Span::at(phase.transitions.last()?.span.end), " else terminate;");
         return Some(error.help("end the guards with an `else`"));
     }
     let message = format!("two transitions of `{}` are enabled {state}", phase.name);

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::narration::{proof_invariants, step_text, witness_steps};
+use super::narration::{Invariant, proof_invariants, step_text, witness_steps};
 use super::{CheckResult, ComponentResult, Report};
 use crate::cfg::Role;
 use crate::db::Plan;
@@ -88,7 +88,10 @@ impl Writer<'_> {
             None => json!({}),
             Some(Outcome::Unknown(reason)) => json!({"reason": &**reason}),
             Some(Outcome::Proved(proof)) => {
-                let invariant = |(span, text)| joined(self.start(span), json!({"text": Value::String(text)}));
+                let invariant = |each: Invariant| {
+                    let fields = json!({"text": each.condition.to_string(), "between_ticks": each.is_between_ticks});
+                    joined(self.start(each.span), fields)
+                };
                 json!({"method": proof.method, "invariants": proof_invariants(self.plan, proof).into_iter().map(invariant).collect::<Value>()})
             }
             Some(Outcome::Violated(found)) => json!({
@@ -114,7 +117,7 @@ impl Writer<'_> {
             StepKind::Edge(Role::Node(_)) => "node",
             StepKind::Edge(Role::Transition) => "transition",
             StepKind::Edge(Role::LoopStart) => "loop-start",
-            StepKind::Edge(Role::Failed(_)) => "failure",
+            StepKind::Edge(Role::Failed(_)) | StepKind::Recurs(_) => "failure",
             StepKind::Edge(_) if text.starts_with("call ") => "call",
             StepKind::Edge(_) => "statement",
         };

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crossbeam_channel::RecvTimeoutError;
-pub use narration::{describe_step, proof_invariants, witness_steps};
+pub use narration::{Invariant, describe_step, proof_invariants, witness_steps};
 pub use report::*;
 
 use crate::db::Plan;

@@ -1,10 +1,11 @@
 //! Traces, witnesses and invariants in words.
 
-use crate::cfg::{CheckKind, Role};
+use crate::cfg::{CheckKind, Role, Site};
 use crate::db::Plan;
 use crate::engine::{PhasePath, Proof};
 use crate::exec::{Bindings, StepKind, Trace, TraceStep};
-use crate::phase::{Component, System};
+use crate::logic::Term;
+use crate::phase::{Component, System, TICK};
 use crate::text::{Span, count, excerpt};
 
 pub(super) fn listed(bindings: &Bindings) -> String {
@@ -18,14 +19,17 @@ pub(super) fn step_text(plan: &Plan, step: &TraceStep) -> String {
         StepKind::Return => return format!("back from {}", source()),
         StepKind::Folded { steps, rounds: 0 | 1 } => return format!("… {}", count(*steps, "more step")),
         StepKind::Folded { steps, rounds } => return format!("… {} ({steps} steps)", count(*rounds, "more round")),
+        StepKind::Recurs(set) => return format!("this round can repeat whenever `{set}`, and keeps that true"),
         StepKind::Edge(role) => role,
     };
     match role {
         Role::Branch(taken) => format!("if ({}): {taken}", source()),
         Role::Loop(taken) => format!("{}: {}", source(), if *taken { "enters" } else { "leaves" }),
-        Role::Passed(_) => format!("{} holds", source()),
+        Role::Passed(_) => format!("{} holds", source().trim_end_matches(';')),
         Role::Failed(CheckKind::Termination) => "back in the state at the start of the loop".into(),
-        Role::Failed(_) => format!("{} fails", source()),
+        Role::Failed(CheckKind::Domain) => "the update ends with a value outside the domain".into(),
+        Role::Failed(CheckKind::Division) => format!("{} divides by zero", source()),
+        Role::Failed(_) => format!("{} fails", source().trim_end_matches(';')),
         Role::Initial => "initially".into(),
         Role::TickStart => format!("tick {}", step.tick.unwrap_or(0)),
         Role::Phase(name) => format!("phase {name}"),
@@ -40,7 +44,8 @@ pub fn describe_step(plan: &Plan, step: &TraceStep) -> String {
     if step.changes.is_empty() { text } else { format!("{text}  → {}", listed(&step.changes)) }
 }
 
-/// Indented by tick, phase and call. Initial values that the source states are left out.
+/// Indented by tick, phase and call. Initial values that the source states are left out, and so are the steps that
+/// change nothing before the last tick or the loop.
 pub(super) fn trace_steps(plan: &Plan, trace: &Trace) -> Vec<(Span, String)> {
     const DEEPEST_INDENT: usize = 8;
     let is_told = |step: &&TraceStep| {
@@ -54,7 +59,20 @@ pub(super) fn trace_steps(plan: &Plan, trace: &Trace) -> Vec<(Span, String)> {
             (usize::from(step.tick.is_some()) + usize::from(step.phase.is_some()) + step.depth).saturating_sub(heading);
         (plan.span(&step.site), format!("{}{}", "  ".repeat(level.min(DEEPEST_INDENT)), describe_step(plan, step)))
     };
-    trace.steps.iter().filter(is_told).map(line).collect()
+    let last_tick = trace.steps.iter().rposition(|step| step.kind == StepKind::Edge(Role::TickStart));
+    let (earlier, last) = trace.steps.split_at(last_tick.map_or(0, |tick| trace.loop_start.unwrap_or(tick)));
+    let is_news = |step: &&TraceStep| {
+        !step.changes.is_empty()
+            || matches!(step.kind, StepKind::Folded { .. } | StepKind::Edge(Role::TickStart | Role::Phase(_)))
+    };
+    let brief = |step: &TraceStep| match step.kind {
+        StepKind::Edge(Role::Statement | Role::Node(_)) => {
+            let indent = "  ".repeat((2 + step.depth).min(DEEPEST_INDENT));
+            (plan.span(&step.site), format!("{indent}{}", listed(&step.changes)))
+        }
+        _ => line(step),
+    };
+    earlier.iter().filter(is_told).filter(is_news).map(brief).chain(last.iter().filter(is_told).map(line)).collect()
 }
 
 /// One line per transition, at the transition. The first shows every value, the others what the phase changed.
@@ -90,11 +108,22 @@ pub fn witness_steps(system: &System, component: &Component, path: &PhasePath) -
     path.states.windows(2).enumerate().map(step).collect()
 }
 
-/// Each at its `while`, label or phase. One that holds at the start of every tick is at the initial phase.
-pub fn proof_invariants(plan: &Plan, proof: &Proof) -> Vec<(Span, String)> {
-    let mut invariants: Vec<_> =
-        proof.invariants.iter().map(|(site, invariant)| (plan.span(site), invariant.to_string())).collect();
-    invariants.sort();
-    invariants.dedup();
-    invariants
+#[derive(PartialEq)]
+pub struct Invariant<'a> {
+    /// Of its loop, label or phase. One that holds between ticks is at the initial phase.
+    pub span: Span,
+    pub is_between_ticks: bool,
+    pub condition: &'a Term,
+}
+
+pub fn proof_invariants<'a>(plan: &Plan, proof: &'a Proof) -> Vec<Invariant<'a>> {
+    let placed = |(site, condition): &'a (Site, Term)| Invariant {
+        span: plan.span(site),
+        is_between_ticks: &*site.owner == TICK,
+        condition,
+    };
+    let mut all: Vec<_> = proof.invariants.iter().map(placed).collect();
+    all.sort_by_key(|invariant| (!invariant.is_between_ticks, invariant.span, invariant.condition));
+    all.dedup();
+    all
 }

@@ -58,9 +58,16 @@ fn boogie_outside_the_subset_is_named() {
         ("var f: float24e8;", "floating-point"),
         ("datatype Pair { Pair(a: int) }", "datatypes"),
         ("procedure p() { async call p(); }", "Civl"),
+        ("procedure p() { free call p(); }", "free call"),
     ] {
         assert!(text(&diagnostic(&boostan(source), "unsupported-feature")["message"]).contains(feature), "{source}");
     }
+}
+
+#[test]
+fn a_name_that_boogie_reserves_elsewhere_is_no_unsupported_feature() {
+    let report = boostan("procedure p() returns (action: int) { action = 1; }");
+    assert_eq!(diagnostic(&report, "syntax-error")["help"], "assignment is written `:=`");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::checking::{check_all, diagnostic, lines, list, problems, system, text};
+use crate::checking::{check_all, diagnostic, lines, list, problems, system, text, tickproof};
 
 fn fields(value: &Value, names: &[&str]) -> Value {
     names.iter().map(|name| value[name].clone()).collect()
@@ -94,9 +94,41 @@ fn a_divergence_is_traced_from_the_initial_state() {
 }
 
 #[test]
-fn growing_without_repeating_is_no_proof_of_termination() {
-    let report = system(&looping("var n: int = 1; update { n := n + 1; }", "N.n > 0"));
-    assert_eq!(json!([report["verdict"], report["sccs"][0]["refined"] == "terminates"]), json!(["failed", false]));
+fn a_loop_that_never_repeats_a_state_diverges_inside_a_set() {
+    for (node, guard, set) in [
+        ("var n: int = 1; update { n := n + 1; }", "N.n > 0", "`N.n > 0`"),
+        ("var n: int = 7; update { n := n - 2; }", "N.n != 0", "`N.n < 0`"),
+        ("var n: int = 0; var ok: bool = false; update { havoc ok; n := n + 2; }", "!N.ok && N.n != 3", "`N.n > 3`"),
+        ("var x: real = 1.0; update { x := x / 2.0; }", "N.x > 0.0", "`N.x > 0.0`"),
+    ] {
+        let report = system(&looping(node, guard));
+        let last = list(&diagnostic(&report, "tick-diverges")["steps"]).last().unwrap();
+        assert!(text(&last["message"]).contains(set), "{last}");
+    }
+}
+
+#[test]
+fn moving_away_from_the_exit_for_a_while_is_no_divergence() {
+    // Each n rises in its first round. The first is turned round by its speed, the second is stopped by an `assume`.
+    for node in [
+        "var n: int = 1; var speed: int = 9; update { n := n + speed; speed := speed - 1; }",
+        "var n: int = 1; update { n := n + 1; assume n * n != 1000000; }",
+    ] {
+        let source = looping(node, "N.n > 0");
+        let output =
+            tickproof().args(["check", "--timeout", "3", "--format", "json", "-"]).write_stdin(source).output();
+        let report: Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
+        assert!(["terminates", "unknown"].contains(&text(&report["files"][0]["sccs"][0]["refined"])), "{report:#}");
+    }
+}
+
+#[test]
+fn a_wrong_decreases_clause_is_named_beside_the_proof() {
+    let report = system(
+        "node N { var n: int = *; update { havoc n; while (n > 0) decreases -n; { n := n - 1; } } }
+         initial phase p { run N; terminate; }",
+    );
+    assert_eq!(report["checks"][0]["method"], "the ranking function `N.n`, though the stated `decreases` fails");
 }
 
 #[test]
@@ -148,7 +180,7 @@ fn tick_length_and_unused_transitions() {
     assert_eq!(fields(&report, &["verdict", "tick_steps"]), json!(["verified", {"max": 5, "exact": true}]));
     assert_eq!(problems(&report), ["tick-too-long:3"]);
     let faded = list(&report["diagnostics"]).iter().filter(|diagnostic| diagnostic["code"] == "never-taken");
-    assert_eq!(faded.map(|diagnostic| diagnostic["line"].clone()).collect::<Value>(), json!([4, 6]));
+    assert_eq!(faded.map(|diagnostic| diagnostic["line"].clone()).collect::<Value>(), json!([4, 6, 6]));
 }
 
 #[test]
