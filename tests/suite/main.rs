@@ -4,5 +4,6 @@ mod check;
 mod checking;
 mod layers;
 mod lsp;
+mod manual;
 mod random;
 mod tools;
