@@ -10,7 +10,9 @@ from pathlib import Path
 def timed(command: list[str]) -> tuple[float, subprocess.CompletedProcess[str] | None]:
     start = time.perf_counter()
     try:
-        result = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=15, check=False)
+        result = subprocess.run(
+            command, capture_output=True, text=True, errors="replace", timeout=15, check=False
+        )
     except subprocess.TimeoutExpired:
         result = None
     return time.perf_counter() - start, result

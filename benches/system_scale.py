@@ -1,7 +1,8 @@
 """Time and memory to verify a plant with integer and real state, at one and ten times its size.
 
-Each station has 5 nodes, 10 phases and 2 invariants: a heated vessel with a dosing loop that needs a ranking
-function. A tick visits the stations in turn, and each takes its demand from the one before.
+Each station has 5 nodes, 10 phases and 2 invariants: a heated vessel with a dosing loop that needs
+a ranking function. A tick visits the stations in turn, and every other one takes its demand from
+the one before.
 """
 
 import argparse
@@ -56,7 +57,9 @@ def plant(stations: int) -> str:
     for number in range(stations):
         demand = f"Heater{number - 1}.on" if number % 2 else "true"
         onwards = f"goto sense{number + 1}" if number + 1 < stations else "terminate"
-        parts.append(STATION.replace("#", str(number)).replace("DEMAND", demand).replace("ONWARDS", onwards))
+        parts.append(
+            STATION.replace("#", str(number)).replace("DEMAND", demand).replace("ONWARDS", onwards)
+        )
     return "".join(parts).replace("phase sense0 ", "initial phase sense0 ")
 
 
@@ -97,7 +100,8 @@ def main() -> None:
     parser.add_argument("binary")
     binary = parser.parse_args().binary
     small, large = measure(binary, 10), measure(binary, 100)
-    print(f"at ten times the size: {large[0] / small[0]:.1f} times the time, {large[1] / small[1]:.1f} times the memory")
+    slower, larger = large[0] / small[0], large[1] / small[1]
+    print(f"at ten times the size: {slower:.1f} times the time, {larger:.1f} times the memory")
 
 
 if __name__ == "__main__":

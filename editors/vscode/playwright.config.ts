@@ -6,5 +6,5 @@ export default defineConfig({
   reporter: "list",
   forbidOnly: true,
   timeout: 150_000,
-  expect: { timeout: 45_000 },
+  expect: { timeout: 30_000 },
 });

@@ -131,9 +131,9 @@ fn watched_terms(ticks: &Subject, goal: &Goal, state: &[Variable]) -> Option<Vec
                 .iter()
                 .all(|each| state.contains(each) || !written.contains(each) && goal.can_see(ticks.program, each))
     };
-    let mut terms: Vec<_> = goal.distances(ticks.program).into_iter().filter(is_known_at_head).collect();
+    let mut terms: IndexSet<_> = goal.comparisons(ticks.program).into_values().filter(is_known_at_head).collect();
     let has_distance = !terms.is_empty();
     let is_discrete = |term: &Term| !term.sort().is_number() && term.sort().as_map().is_none();
     terms.extend(state.iter().map(Variable::term).filter(is_discrete));
-    (has_distance && !goal.is_recursion && terms.len() <= MOST_WATCHED).then_some(terms)
+    (has_distance && !goal.is_recursion && terms.len() <= MOST_WATCHED).then(|| terms.into_iter().collect())
 }

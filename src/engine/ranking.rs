@@ -7,7 +7,7 @@ use super::watch::{Goal, Watched};
 use super::{Budget, Counterexample};
 use crate::cfg::Program;
 use crate::exec::{Machine, State, Walker, World};
-use crate::logic::{Linear, Rational, Sort, Term, Value, Variable};
+use crate::logic::{Linear, Operator, Rational, Sort, Term, Value, Variable};
 
 const MOST_CANDIDATES: usize = 120;
 const MOST_LEVELS: usize = 5;
@@ -26,6 +26,27 @@ pub(super) fn decreases(before: &[Term], after: &[Term]) -> Term {
     })
 }
 
+fn magnitude(number: &Term) -> Term {
+    let zero = Term::number(0, number.sort());
+    number.less(&zero).tidied().choose(&Linear::difference(&zero, number).term(number.sort()), number)
+}
+
+/// For each constant that the cycle takes a remainder by, how far each integer is from its next multiple.
+fn wrap_arounds(program: &Program, goal: &Goal, state: &[Variable]) -> Vec<Term> {
+    let mut moduli = IndexSet::new();
+    for term in goal.edges(program).iter().flat_map(|edge| edge.action.terms()) {
+        term.visit(&mut |part| {
+            if let Some((Operator::Modulo, [_, modulus])) = part.as_operation() {
+                moduli.extend(modulus.as_value().map(|_| modulus.clone()));
+            }
+        });
+    }
+    let integers = state.iter().filter(|each| *each.sort() == Sort::Int).map(Variable::term);
+    integers
+        .flat_map(|each| moduli.iter().map(move |modulus| modulus.minus(&each.binary(Operator::Modulo, modulus))))
+        .collect()
+}
+
 pub(super) struct Evidence {
     candidates: Vec<Term>,
     /// The candidates' values at two consecutive visits of the head.
@@ -33,10 +54,11 @@ pub(super) struct Evidence {
 }
 
 impl Evidence {
-    /// Candidates are the distances that the cycle's comparisons measure, and its variables themselves.
+    /// Candidates are the distances that the cycle's comparisons measure, its variables, and simple functions of those.
     pub fn new(program: &Program, goal: &Goal, state: &[Variable]) -> Evidence {
         let mut candidates = IndexSet::new();
-        for distance in goal.distances(program) {
+        let comparisons = goal.comparisons(program);
+        for distance in comparisons.values().cloned() {
             let opposite = Linear::difference(&Term::number(0, distance.sort()), &distance).term(distance.sort());
             candidates.extend([distance, opposite]);
         }
@@ -63,6 +85,10 @@ impl Evidence {
         let sums =
             few.iter().enumerate().flat_map(|(at, one)| few[..at].iter().map(|other| Linear::of(&other.plus(one))));
         candidates.extend(sums.filter(|sum| !sum.factors.is_empty()).map(|sum| sum.term(&Sort::Int)));
+        // A counter that is refilled in the first round falls only after the test for that has turned false.
+        let tests = comparisons.keys().flat_map(|test| [indicator(test.clone()), indicator(test.negated())]);
+        let rarer = tests.chain(comparisons.values().map(magnitude)).chain(wrap_arounds(program, goal, state));
+        candidates.extend(rarer.filter(is_usable).take(MOST_CANDIDATES));
         Evidence { candidates, rounds: Vec::new() }
     }
 

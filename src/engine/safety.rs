@@ -6,14 +6,10 @@ use indexmap::IndexMap;
 
 use super::flatten::Flat;
 use super::search::{First, Search};
-use super::slice::Slicer;
+use super::slice::{Slicer, is_worth_slicing};
 use super::{Budget, Engine, Outcome, locked, parallel};
 use crate::cfg::{Check, Program};
 use crate::logic::fingerprint;
-
-/// Slicing pays for itself only when it removes this share of the edges.
-const LARGEST_SLICE_PERCENT: usize = 80;
-const SMALLEST_SLICED: usize = 120;
 
 pub struct Subject<'a> {
     pub program: &'a Program,
@@ -80,8 +76,7 @@ impl Engine {
         settle: Settle,
     ) -> (Vec<Check>, First) {
         let usual = if subject.is_system { First::Diagrams } else { First::Condition };
-        let size: usize = subject.program.procedures.iter().map(|graph| graph.edges.len()).sum();
-        if size < SMALLEST_SLICED || !subject.is_system || self.is_disabled("slice") {
+        if !is_worth_slicing(subject.program) || !subject.is_system || self.is_disabled("slice") {
             return (checks, usual);
         }
         let flat = Flat::new(subject.program, &checks);
@@ -97,10 +92,7 @@ impl Engine {
         let (rest, share) = (Mutex::new(Vec::new()), budget.slice(budget.remaining() * 2 / 3));
         let first = Mutex::new(usual);
         parallel(&groups.into_values().collect::<Vec<_>>(), |group| {
-            let slice = slicer.slice(group);
-            if slice.edges.len() * 100 > flat.entry().edges.len() * LARGEST_SLICE_PERCENT {
-                return locked(&rest).extend(group.iter().cloned());
-            }
+            let Some(slice) = slicer.slice(group) else { return locked(&rest).extend(group.iter().cloned()) };
             let program = Program { procedures: vec![Arc::new(slice)], axioms: subject.program.axioms.clone() };
             let part = Subject::system(&program);
             let carry_over = |check: &Check, outcome| match outcome {

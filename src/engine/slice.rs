@@ -8,8 +8,16 @@ use petgraph::algo::dominators::simple_fast;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::cfg::{Action, Check, EXIT, Edge, INITIAL, Location, Procedure, Role, Shape};
+use crate::cfg::{Action, Check, EXIT, Edge, INITIAL, Location, Procedure, Program, Role, Shape};
 use crate::logic::{Term, Variable};
+
+/// Slicing pays for itself only when it removes this share of the edges.
+const LARGEST_SLICE_PERCENT: usize = 80;
+const SMALLEST_SLICED: usize = 120;
+
+pub fn is_worth_slicing(program: &Program) -> bool {
+    program.procedures.iter().map(|graph| graph.edges.len()).sum::<usize>() >= SMALLEST_SLICED
+}
 
 /// The variables, and the locations whose edges stay.
 #[derive(Default)]
@@ -118,8 +126,8 @@ impl<'a> Slicer<'a> {
         cone
     }
 
-    /// Locations are numbered afresh, so that edits outside the cone leave the slice equal.
-    pub fn slice(&self, checks: &[Check]) -> Procedure {
+    /// Locations are numbered afresh, so that edits outside the cone leave the slice equal. None if little is cut.
+    pub fn slice(&self, checks: &[Check]) -> Option<Procedure> {
         let cone = self.cone(checks);
         let mut slice = Procedure::new("slice".into());
         let mut numbers = IndexMap::from([(INITIAL, ()), (EXIT, ())]);
@@ -164,7 +172,7 @@ impl<'a> Slicer<'a> {
             next += 1;
         }
         slice.location_count = numbers.len();
-        slice
+        (slice.edges.len() * 100 <= self.whole.edges.len() * LARGEST_SLICE_PERCENT).then_some(slice)
     }
 }
 

@@ -20,15 +20,24 @@ fn named(proof: &Proof, method: String) -> Outcome {
 impl Engine {
     /// `finite` are the variables that have finitely many values whenever the goal's head is reached.
     pub fn terminates(&self, ticks: &Subject, goal: &Goal, finite: &[Variable], budget: &Budget) -> Outcome {
-        let key = fingerprint(&(ticks.fingerprint, &goal.check, "termination"));
+        let key = fingerprint(&(ticks.fingerprint, &goal.check, goal.extent()));
         self.outcomes.get(key, budget).unwrap_or_else(|| {
-            let outcome = self.argue(ticks, goal, finite, budget);
+            let part = (!self.is_disabled("slice"))
+                .then(|| self.pool.lease(budget).ok().and_then(|_core| goal.sliced(ticks.program)));
+            let share = budget.slice(budget.remaining() * 2 / 3);
+            let outcome = match part
+                .flatten()
+                .map(|(program, goal)| self.terminates(&Subject::system(&program), &goal, finite, &share))
+            {
+                Some(proved @ Outcome::Proved(_)) => proved,
+                on_slice => self.argue(ticks, goal, finite, matches!(on_slice, Some(Outcome::Violated(_))), budget),
+            };
             self.outcomes.put(key, outcome.clone(), !matches!(outcome, Outcome::Unknown(_)), budget);
             outcome
         })
     }
 
-    fn argue(&self, ticks: &Subject, goal: &Goal, finite: &[Variable], budget: &Budget) -> Outcome {
+    fn argue(&self, ticks: &Subject, goal: &Goal, finite: &[Variable], is_doubted: bool, budget: &Budget) -> Outcome {
         let state = goal.state(ticks.program);
         let present: Vec<_> = state.iter().map(Variable::term).collect();
         let repeats =
@@ -42,14 +51,15 @@ impl Engine {
             _ => named(proof, "invariants that exclude the looping states".into()),
         };
         // A small finite system gets its exact answer at once; elsewhere a ranking function is the cheaper proof.
-        if is_finite {
+        if is_finite && !is_doubted {
             match find_lasso(&budget.slice(FIRST_LOOK)) {
                 Outcome::Proved(proof) => return by_no_repeat(&proof),
                 Outcome::Unknown(_) => {}
                 violated => return violated,
             }
         }
-        if let Some(proved) = self.rank(ticks, goal, &state, &budget.slice(budget.remaining() * 2 / 3)) {
+        let rank = || self.rank(ticks, goal, &state, &budget.slice(budget.remaining() * 2 / 3));
+        if !is_doubted && let Some(proved) = rank() {
             return proved;
         }
         if !is_finite {
@@ -58,6 +68,9 @@ impl Engine {
             }
             if let Some(drift) = self.drifts(ticks, goal, &state, budget) {
                 return drift;
+            }
+            if is_doubted && let Some(proved) = rank() {
+                return proved;
             }
         }
         match find_lasso(budget) {

@@ -1,12 +1,15 @@
 //! Turns "this cycle ends" into "this error location is unreachable", by adding variables that remember the state
 //! at an earlier visit of the cycle's head. The original edges keep their positions.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
 use super::flatten::{Flat, call_graph};
+use super::probe_of;
+use super::slice::{Slicer, is_worth_slicing};
 use super::symbolic::all_variables;
 use crate::cfg::{
     Action, Check, CheckKind, Cycle, Edge, INITIAL, Location, Procedure, Program, Role, Shape, live_variables,
@@ -69,6 +72,11 @@ impl Goal {
         &program.procedures[self.procedure]
     }
 
+    /// Tells the cycle from others in the same program.
+    pub(super) fn extent(&self) -> (Location, BTreeSet<Location>) {
+        (self.head, self.cycle.members.iter().copied().collect())
+    }
+
     /// The edges that a round can take, those of callees included.
     pub(super) fn edges<'a>(&self, program: &'a Program) -> Vec<&'a Edge> {
         let is_inside =
@@ -86,20 +94,20 @@ impl Goal {
         edges
     }
 
-    /// For each comparison of numbers in a round, how far its right side lies above its left.
-    pub(super) fn distances(&self, program: &Program) -> IndexSet<Term> {
-        let mut distances = IndexSet::new();
+    /// The comparisons of numbers in a round, each with how far its right side lies above its left.
+    pub(super) fn comparisons(&self, program: &Program) -> IndexMap<Term, Term> {
+        let mut comparisons = IndexMap::new();
         for term in self.edges(program).iter().flat_map(|edge| edge.action.terms()) {
             term.visit(&mut |part| {
                 if let Some((Operator::Less | Operator::LessEqual | Operator::Equal, [left, right])) =
                     part.as_operation()
                     && left.sort().is_number()
                 {
-                    distances.insert(Linear::difference(right, left).term(left.sort()));
+                    comparisons.insert(part.clone(), Linear::difference(right, left).term(left.sort()));
                 }
             });
         }
-        distances
+        comparisons
     }
 
     pub(super) fn can_see(&self, program: &Program, variable: &Variable) -> bool {
@@ -161,6 +169,38 @@ impl Goal {
         )
     }
 
+    /// The same cycle in a program cut to what steers it. If it ends there, it ends here.
+    pub(super) fn sliced(&self, program: &Program) -> Option<(Program, Goal)> {
+        if self.is_recursion || !is_worth_slicing(program) {
+            return None;
+        }
+        // Error locations mark the head and the ways in, so that the slice keeps them and they can be found again.
+        let (mut marked, way_in) = (program.clone(), probe_of(&self.check.site));
+        let graph = Arc::make_mut(&mut marked.procedures[self.procedure]);
+        let measure = graph.landmarks.get(&self.head).map_or(Vec::new(), |mark| mark.measure.clone());
+        for gate in self.add_gates(graph, &Action::skip()) {
+            graph.add_failure(gate, true.into(), &way_in);
+        }
+        graph.add_failure(self.head, Term::apply("a measure".into(), measure, Sort::Bool), &self.check);
+        let marks = [self.check.clone(), way_in];
+        let flat = Some(Flat::new(&marked, &marks)).filter(|flat| flat.complete && !flat.has_calls())?;
+        let mut slice = Slicer::new(flat.entry()).slice(&marks)?;
+        let [heads, gates] = marks.map(|mark| {
+            let edges = slice.edges.iter().filter(|edge| edge.check().as_ref() == Some(&mark));
+            edges.map(|edge| edge.from).collect::<Vec<_>>()
+        });
+        let &[head] = &heads[..] else { return None };
+        slice.edges.retain(|edge| !edge.fails());
+        let used = all_variables(&slice);
+        slice.locals = self.graph(program).variables().filter(|each| used.contains(*each)).cloned().collect();
+        let inner = slice.edges.iter().filter(|edge| !gates.contains(&edge.from)).map(|edge| (edge.from, edge.to));
+        let shape = Shape::new(slice.location_count, inner);
+        let (onwards, back) = (shape.forward([head], |_| true), shape.backward([head]));
+        let members = (0..slice.location_count).filter(|at| onwards[*at] && back[*at]).collect();
+        let goal = Goal { procedure: 0, head, cycle: Cycle { head, members }, ..self.clone() };
+        Some((Program { procedures: vec![Arc::new(slice)], axioms: program.axioms.clone() }, goal))
+    }
+
     /// Remembers `terms` at the head: at every visit, or with `once` at one visit of the execution's choosing.
     /// `fault` says when their earlier values and their present ones make an error.
     pub(super) fn watch(
@@ -186,14 +226,8 @@ impl Goal {
         let graph = Arc::make_mut(&mut program.procedures[self.procedure]);
         graph.locals.extend(kept.iter().cloned());
         let past = graph.add_location();
-        let entering: Vec<_> =
-            (0..graph.edges.len()).filter(|index| !self.is_recursion && self.enters(&graph.edges[*index])).collect();
+        self.add_gates(graph, &assign(disarmed.clone()));
         graph.edges.iter_mut().filter(|edge| edge.from == self.head).for_each(|edge| edge.from = past);
-        for index in entering {
-            let gate = graph.add_location();
-            let inside = std::mem::replace(&mut graph.edges[index].to, gate);
-            graph.edges.push(Edge::hidden(gate, inside, assign(disarmed.clone())));
-        }
         graph.add_failure(self.head, earlier[0].term().and(&fault(&values(&earlier[1..]))), &self.check);
         let remember = assign([true.into()].into_iter().chain(terms.iter().cloned()).collect());
         let from = if once { graph.append(self.head, Action::Assume(earlier[0].term().negated())) } else { self.head };
@@ -235,7 +269,17 @@ impl Goal {
         Watched { program, armed: earlier[0].clone() }
     }
 
-    fn enters(&self, edge: &Edge) -> bool {
-        !self.cycle.members.contains(&edge.from) && self.cycle.members.contains(&edge.to)
+    /// Puts `action` on each way into the cycle, and returns the new locations before it.
+    fn add_gates(&self, graph: &mut Procedure, action: &Action) -> Vec<Location> {
+        let enters = |edge: &Edge| !self.cycle.members.contains(&edge.from) && self.cycle.members.contains(&edge.to);
+        let entering: Vec<_> =
+            (0..graph.edges.len()).filter(|at| !self.is_recursion && enters(&graph.edges[*at])).collect();
+        let add = |index: usize| {
+            let gate = graph.add_location();
+            let inside = std::mem::replace(&mut graph.edges[index].to, gate);
+            graph.edges.push(Edge::hidden(gate, inside, action.clone()));
+            gate
+        };
+        entering.into_iter().map(add).collect()
     }
 }

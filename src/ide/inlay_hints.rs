@@ -89,5 +89,9 @@ fn along_the_path(offset: u32, visits: &[String]) -> InlayHint {
         [first, _, .., last] => format!("{first} … {last}"),
         few => few.join(" … "),
     };
-    InlayHint { offset, label: excerpt(&label), tooltip: format!("In the counterexample:\n{}", visits.join("\n")) }
+    InlayHint {
+        offset,
+        label: format!("→ {}", excerpt(&label)),
+        tooltip: format!("In the counterexample:\n{}", visits.join("\n")),
+    }
 }

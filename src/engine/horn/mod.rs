@@ -162,9 +162,9 @@ fn footprints(program: &Program) -> Vec<Footprint> {
         {
             let is_global = |variable: &Variable| !graph.variables().any(|local| local == variable);
             footprint.used.extend(all_variables(graph).into_iter().filter(is_global));
-            footprint
-                .changed
-                .extend(graph.edges.iter().flat_map(|edge| edge.action.writes()).cloned().filter(is_global));
+            footprint.changed.extend(
+                graph.edges.iter().flat_map(|edge| edge.action.writes()).filter(|each| is_global(each)).cloned(),
+            );
         }
         footprint
     };

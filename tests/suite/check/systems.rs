@@ -73,6 +73,12 @@ fn refinement_names_its_argument() {
         ("var n: int in 0..3 = 3; update { n := if n == 0 then 3 else n - 1; }", "N.n > 0", "exact reachability"),
         ("var n: int = 0; update { n := n + 2; }", "N.n mod 2 == 1", "invariants that exclude the looping states"),
         ("var n: int = *; update { n := n - 1; }", "N.n > 0", "the ranking function `N.n`"),
+        ("var n: int = 0; update { n := (n + 1) mod 4; }", "N.n != 0", "the ranking function `4 - N.n mod 4`"),
+        (
+            "var n: int = 0; update { n := if n == 0 then 3 else n - 1; }",
+            "N.n > 0",
+            "the lexicographic ranking function `((if N.n <= 0 then 1 else 0), N.n)`",
+        ),
         (
             "var a: int = *; var b: int = *; update { if (b > 0) { b := b - 1; } else { a := a - 1; havoc b; } }",
             "N.a > 0",
@@ -212,4 +218,22 @@ fn slices_keep_verdicts() {
         let report = check_all("phase", &[&source], &[("TICKPROOF_DISABLE", disabled)]).remove(0);
         assert_eq!((lines(&report, "violated"), lines(&report, "proved").len()), (vec![15], 11));
     }
+}
+
+#[test]
+fn slices_keep_termination_results() {
+    let station = |at: usize| {
+        let (step, wait) = [(1, "i < 3"), (0, "i < 3"), (1, "i != n")][[0, 0, 0, 0, 0, 0, 1, 2][at]];
+        format!(
+            "node N{at} {{ var n: int = 0; update {{ var i: int; i := 0; n := if n == 0 then 3 else n - {step};
+              while ({wait}) {{ i := i + 2; }} }} }}
+            phase p{at} {{ run In, N{at}; if (N{at}.n > 0 && In.go) goto p{at}; else goto p{}; }}\n",
+            at + 1
+        )
+    };
+    let source = (0..8).map(station).collect::<String>()
+        + "node In { var go: bool = false; } initial phase start { goto p0; } phase p8 { terminate; }";
+    let report = system(&source);
+    assert_eq!(problems(&report), ["tick-diverges:21", "termination-violated:23"]);
+    assert_eq!(lines(&report, "proved"), [2, 5, 8, 11, 14, 17, 20]);
 }

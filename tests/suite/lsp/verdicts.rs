@@ -47,7 +47,7 @@ fn a_procedure_shows_one_proved_and_one_violated_assert() {
     assert_says(&diagnostics[1]["relatedInformation"].to_string(), &["y := x + x"]);
     assert_says(&editor.hover("assert y >= x"), &["**proved**"]);
     assert_says(&editor.hover("assert y != 14"), &["**violated** when `y = 14`", "x = 7"]);
-    assert_eq!(editor.hints(), ["x = 7", "y = 14", "fails when y = 14"]);
+    assert_eq!(editor.hints(), ["→ x = 7", "→ y = 14", "fails when y = 14"]);
     assert_eq!(editor.lenses(), ["1 violated, 1 proved", "Show the trace", "Debug this counterexample"]);
 }
 

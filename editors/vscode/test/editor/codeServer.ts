@@ -9,6 +9,7 @@ import { createInterface } from "node:readline";
 
 const QUIET_EDITOR = {
   "workbench.startupEditor": "none",
+  "workbench.hover.delay": 600_000,
   "workbench.tips.enabled": false,
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "chat.disableAIFeatures": true,
@@ -32,8 +33,10 @@ export async function startCodeServer() {
   const workspace = path.join(home, "controllers");
   cpSync(path.join(__dirname, "../../../fixtures"), workspace, { recursive: true });
   mkdirSync(path.join(home, "data/User"), { recursive: true });
+  writeFileSync(path.join(home, "data/User/settings.json"), JSON.stringify(QUIET_EDITOR));
+  mkdirSync(path.join(workspace, ".vscode"));
   const configure = (settings: object) =>
-    writeFileSync(path.join(home, "data/User/settings.json"), JSON.stringify({ ...QUIET_EDITOR, ...settings }));
+    writeFileSync(path.join(workspace, ".vscode/settings.json"), JSON.stringify(settings));
   configure({});
   writeFileSync(path.join(home, "config.yaml"), "bind-addr: 127.0.0.1:0\nauth: none\n");
 

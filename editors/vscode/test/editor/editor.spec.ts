@@ -13,7 +13,7 @@ test("a squiggle, a hover with the depth bounds, and a quick fix that clears it"
   await page.keyboard.press("Escape");
   await page.keyboard.press("Control+.");
   await expect(page.locator(".action-widget .focused")).toContainText("c2star_max_depth");
-  await expect(page.locator(".action-widget")).toContainText("Debug this counterexample");
+  await expect(page.locator(".action-widget").first()).toContainText("Debug this counterexample");
   await page.keyboard.press("Enter");
   await expect(editor.source).toContainText("option c2star_max_depth = 3;");
   await expect(editor.verdict).toContainText("Verified");
@@ -63,7 +63,7 @@ test("the graph follows the theme", async ({ editor }) => {
 test("the trace table has the changed values and the start of the loop", async ({ editor }) => {
   const { panel } = editor;
   await editor.open("retry.phase", "Failed");
-  await editor.lens("Show trace");
+  await editor.lens("Show the trace");
   await expect(panel.locator("h1")).toHaveText("a tick stays in {back_off, connect} forever");
   await expect(panel.locator(".loop-start + tr")).toContainText("phase connect");
   await panel.locator(".step", { hasText: "Retry.left = 1" }).first().click();
@@ -93,11 +93,11 @@ test("markup in names and comments stays text", async ({ editor }) => {
   await page.keyboard.press("Escape");
   await editor.open("markup.bpl", "Failed");
   await editor.command("Tickproof: Show Trace");
-  await expect(panel.locator("table")).toContainText(/a ?< ?b ?&& ?b ?> ?`_c_`/);
+  await expect(panel.locator("table")).toContainText("a<b&&b>`_c_`");
   await expect(panel.locator(".failure")).toContainText("<b>bold</b>");
   await page.locator(".tab", { hasText: "Trace:" }).click({ button: "middle" });
   await editor.command("Tickproof: Show Graph");
-  await expect(panel.locator("svg")).toContainText(/a ?< ?b ?&& ?b ?> ?`_c_`/);
+  await expect(panel.locator(".label.bad text", { hasText: /a ?< ?b ?&&.*`_c_`/ })).toBeVisible();
 });
 
 test("gutter marks go stale on an edit, until the file is checked again", async ({ editor }) => {

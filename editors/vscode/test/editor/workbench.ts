@@ -31,9 +31,12 @@ export class Workbench {
 
   /** Types into the quick-open box and picks the entry with the label. */
   async pick(typed: string, label: string) {
-    await this.page.keyboard.press("F1");
-    await this.page.locator(".quick-input-box input").fill(typed);
-    await this.page.locator(".quick-input-list .label-name", { hasText: label }).first().click();
+    // The box closes when an earlier action moves the focus late.
+    await expect(async () => {
+      await this.page.keyboard.press("F1");
+      await this.page.locator(".quick-input-box input").fill(typed, { timeout: 3000 });
+      await this.page.locator(".quick-input-list .label-name", { hasText: label }).first().click({ timeout: 10_000 });
+    }).toPass({ timeout: 60_000 });
   }
 
   command(title: string) {
@@ -54,7 +57,7 @@ export class Workbench {
   async hover(line: number, column: number) {
     await this.goTo(line, column);
     await this.command("Show or Focus Hover");
-    return this.page.locator(".monaco-hover:visible");
+    return this.page.locator(".monaco-editor .monaco-hover:visible");
   }
 
   async lens(title: string) {
@@ -65,7 +68,7 @@ export class Workbench {
   marks() {
     return this.page.evaluate<string[]>(`[...document.querySelectorAll(".glyph-margin-widgets > *")]
       .sort((above, below) => above.offsetTop - below.offsetTop)
-      .flatMap((mark) => /(\\w+)\\.svg/.exec(getComputedStyle(mark).backgroundImage)?.[1] ?? [])`);
+      .flatMap((mark) => /([a-z]+)\\.svg/.exec(getComputedStyle(mark).backgroundImage)?.[1] ?? [])`);
   }
 
   async closeEverything() {
@@ -92,6 +95,8 @@ export const test = base.extend<{ editor: Workbench }, { shared: Workbench }>({
         page.setDefaultTimeout(45_000);
         await page.goto(server.url);
         await page.locator(".explorer-item", { hasText: "retry.phase" }).waitFor({ timeout: 120_000 });
+        // Lenses past the right edge cannot be clicked, so give the source the side bar's room.
+        await page.keyboard.press("Control+B");
         await use(new Workbench(page, server));
         await browser.close();
       } finally {
