@@ -87,6 +87,8 @@ class Statements:
                 if not len(names) == len(targets) == len(sources):
                     raise UntranslatableError(f"{quote(statement)} is not a plain assignment")
                 self._bind(dict(zip(names, map(evaluate, sources), strict=True)))
+            case ast.Assign(targets, source) if all(isinstance(each, ast.Name) for each in targets):
+                self._bind(dict.fromkeys(map(ast.unparse, targets), evaluate(source)))
             case ast.AugAssign(ast.Name(name) as target, kind, source):
                 result = arithmetic.binary(self._builder, evaluate(target), kind, evaluate(source))
                 self._bind({name: result})

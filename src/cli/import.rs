@@ -1,19 +1,21 @@
 //! `tickproof import`, and the way back from the generated text to the Python lines.
 
+use std::collections::{BTreeMap, VecDeque};
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
 use std::{fs, io, thread};
 
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{fail, human, print};
 use crate::engine::Budget;
-use crate::syntax::tree::ItemKind;
+use crate::syntax::tree::{ItemKind, StatementKind};
 use crate::syntax::{self, Dialect};
-use crate::text::Document;
+use crate::text::{Document, Span};
 use crate::verify::Report;
 
 const IMPORTER: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/importer.rs"));
@@ -91,15 +93,18 @@ impl Imported {
 
     fn locate(&mut self, source: &str, anchors: &[Anchor]) {
         let (parse, document) = (syntax::parse(source.into(), Dialect::Phase), Document::new(source));
-        let mut place = |kind: &str, name: &str, span: crate::text::Span| {
+        let mut named = FxHashMap::<_, VecDeque<_>>::default();
+        anchors
+            .iter()
+            .for_each(|each| named.entry(format!("{} {}", each.kind, each.name)).or_default().push_back(each));
+        // A node's assertions share its name, and come in the order of the text.
+        let mut place = |kind: &str, name: &str, span: Span| {
             let lines = document.line_and_column(span.start).0..=document.line_and_column(span.end).0;
-            self.origins.extend(
-                anchors
-                    .iter()
-                    .find(|anchor| anchor.kind == kind && anchor.name == name)
-                    .map(|anchor| (lines, anchor.clone())),
-            );
+            let anchor = named.get_mut(&format!("{kind} {name}")).and_then(VecDeque::pop_front);
+            self.origins.extend(anchor.map(|anchor| (lines, anchor.clone())));
         };
+        let statements = parse.tree.statements.values().filter(|each| matches!(each.kind, StatementKind::Assert(_)));
+        let assertions: BTreeMap<_, _> = statements.map(|each| (each.span.start, each.span)).collect();
         for item in &parse.tree.items {
             match &item.kind {
                 ItemKind::Phase(phase) => place("phase", &phase.name.text, item.span),
@@ -108,6 +113,9 @@ impl Imported {
                     node.variables.iter().for_each(|each| {
                         place("variable", &format!("{}.{}", node.name.text, each.name.text), each.span)
                     });
+                    assertions
+                        .range(item.span.start..item.span.end)
+                        .for_each(|(_, span)| place("assert", &node.name.text, *span));
                 }
                 _ => {}
             }

@@ -67,10 +67,11 @@ impl<'a> Round<'a> {
     }
 
     /// Formulas that are unsatisfiable if the round leads from every state of `set` back into it.
-    fn escape(&self, set: &Term) -> Option<[Term; 2]> {
+    fn escape(&self, set: &Term, is_recursion: bool) -> Option<[Term; 2]> {
         let (machine, mut state) = (&self.machine, self.start.clone());
         let mut world = World { facts: self.world.facts.clone(), obligations: Vec::new() };
-        for variable in self.steps.iter().flat_map(|step| machine.program.edge(*step).action.writes()) {
+        let inputs = machine.program.procedures[state.frame.procedure].inputs.iter().filter(|_| is_recursion);
+        for variable in self.steps.iter().flat_map(|step| machine.program.edge(*step).action.writes()).chain(inputs) {
             if machine.read(&state, &variable.term()).is_some() {
                 machine.write(&mut state, variable, Datum::Open(variable.version("any round").term()));
             }
@@ -79,7 +80,7 @@ impl<'a> Round<'a> {
         let depth = state.callers.len();
         let mut take =
             |step: &Step| machine.take(&mut state, *step, &mut world, &mut Silent) && state.callers.len() >= depth;
-        if !self.steps.iter().all(&mut take) || state.callers.len() != depth {
+        if !self.steps.iter().all(&mut take) || state.callers.len() != depth && !is_recursion {
             return None;
         }
         let after = machine.evaluate(&state, set, &mut world, &mut Silent).term();
@@ -101,7 +102,7 @@ impl Engine {
             let Outcome::Violated(found) = self.decide_one(&Subject::system(&program), &goal.check, &share) else {
                 return None;
             };
-            let set = self.recurrent_set(&found, &watched, budget)?;
+            let set = self.recurrent_set(&found, &watched, goal.is_recursion, budget)?;
             let mut trace = found.trace.clone();
             trace.steps.last_mut()?.kind = StepKind::Recurs(set.tidied().to_string());
             let (program, witness) = (found.program.clone(), found.witness.clone());
@@ -109,13 +110,19 @@ impl Engine {
         })
     }
 
-    fn recurrent_set(&self, found: &Counterexample, watched: &[Term], budget: &Budget) -> Option<Term> {
+    fn recurrent_set(
+        &self,
+        found: &Counterexample,
+        watched: &[Term],
+        is_recursion: bool,
+        budget: &Budget,
+    ) -> Option<Term> {
         let (mut round, mut lease) = (Round::of(found)?, self.pool.lease(budget).ok()?);
         let mut session = Session::new(&mut lease, budget);
         [false, true].into_iter().find_map(|beyond| {
             let set = Term::all(watched.iter().filter_map(|term| Some(on_the_side(term, round.value(term)?, beyond))));
             let is_entered = round.value(&set) == Some(Value::Bool(true));
-            (is_entered && session.refutes(&round.escape(&set)?).ok()?).then_some(set)
+            (is_entered && session.refutes(&round.escape(&set, is_recursion)?).ok()?).then_some(set)
         })
     }
 }
@@ -135,5 +142,5 @@ fn watched_terms(ticks: &Subject, goal: &Goal, state: &[Variable]) -> Option<Vec
     let has_distance = !terms.is_empty();
     let is_discrete = |term: &Term| !term.sort().is_number() && term.sort().as_map().is_none();
     terms.extend(state.iter().map(Variable::term).filter(is_discrete));
-    (has_distance && !goal.is_recursion && terms.len() <= MOST_WATCHED).then(|| terms.into_iter().collect())
+    (has_distance && terms.len() <= MOST_WATCHED).then(|| terms.into_iter().collect())
 }

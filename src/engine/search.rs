@@ -34,7 +34,7 @@ pub enum First {
 }
 
 /// Milliseconds. After these, `REPEATED` runs again and again with doubled slices.
-const OPENING: [(Method, u64); 15] = [
+const OPENING: [(Method, u64); 13] = [
     (Method::Guess(Level::Bounds), 1000),
     (Method::Unroll, 100),
     (Method::Hunt, 100),
@@ -46,18 +46,15 @@ const OPENING: [(Method, u64); 15] = [
     (Method::Guess(Level::Ranges), 2500),
     (Method::Guess(Level::Polynomials), 1000),
     (Method::Induction, 600),
-    (Method::Spacer(Tuning::Paths), 400),
     (Method::Unroll, 400),
     (Method::Hunt, 4000),
-    (Method::Spacer(Tuning::Quantified), 400),
 ];
-const REPEATED: [(Method, u64); 10] = [
+const REPEATED: [(Method, u64); 9] = [
     (Method::Diagrams, 500),
     (Method::Given, 1000),
     (Method::Spacer(Tuning::GlobalGuidance), 3000),
     (Method::Spacer(Tuning::Plain), 3000),
     (Method::Unroll, 1500),
-    (Method::Spacer(Tuning::Paths), 2000),
     (Method::Induction, 1500),
     (Method::Hunt, 6000),
     (Method::Guess(Level::Relations), 3000),
@@ -248,21 +245,15 @@ impl<'a> Search<'a> {
 
     fn spacer(&self, tuning: Tuning, round: usize, lease: &mut Lease, budget: &Budget) -> Result<(), Stop> {
         let horn = self.horn();
-        let has_maps =
-            horn.predicates.iter().flat_map(|each| &each.variables).any(|variable| variable.sort().as_map().is_some());
+
         let mut checks = self.open();
         checks.retain(|check| !locked(&self.doubted).contains(check));
-        if horn.predicates.is_empty() || checks.is_empty() || tuning == Tuning::Quantified && !has_maps {
+        if horn.predicates.is_empty() || checks.is_empty() {
             return Ok(());
         }
         // Later rounds take the checks apart, so that a hard one does not hold up the others.
-        let mut groups: Vec<&[Check]> = checks
-            .chunks(if round > 1 || round == 1 && tuning == Tuning::Paths {
-                checks.len().div_ceil(4)
-            } else {
-                checks.len()
-            })
-            .collect();
+        let is_apart = round > 1 || round == 1 && tuning == Tuning::Plain;
+        let mut groups: Vec<&[Check]> = checks.chunks(checks.len().div_ceil(if is_apart { 4 } else { 1 })).collect();
         while let Some(group) = groups.pop() {
             let share = budget.slice(budget.remaining() / (groups.len() as u32 + 1));
             let mut lemmas = self.known();

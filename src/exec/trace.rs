@@ -102,9 +102,10 @@ impl Narrator<'_> {
             let now =
                 if let Datum::Open(term) = now { self.world.settle(term.clone(), &mut Silent) } else { now.clone() };
             let depth = if self.machine.globals.contains(variable) { 0 } else { self.state.callers.len() };
+            let is_added = ["::old(", "::watch "].iter().any(|mark| variable.name().contains(mark));
             let before = self.told.insert((depth, variable.clone()), now.clone());
             match (&before, &now) {
-                _ if before.as_ref() == Some(&now) || variable.name().contains("::old(") => {}
+                _ if before.as_ref() == Some(&now) || is_added => {}
                 (Some(Datum::Table(earlier, old)), Datum::Table(base, cells)) if earlier == base => {
                     let written = cells.iter().filter(|(index, cell)| old.get(*index) != Some(cell));
                     let named = written

@@ -40,8 +40,11 @@ pub(super) fn with_trace(mut diagnostic: Diagnostic, plan: &Plan, trace: &Trace)
         let start = diagnostic.steps.first().map_or(diagnostic.span, |(span, _)| *span);
         diagnostic.steps.insert(0, (start, format!("start with {}", listed(&trace.inputs))));
     }
-    let calls = trace.stack.iter().filter(|site| !site.owner.contains(' ')).take(4);
-    calls.fold(diagnostic, |diagnostic, site| diagnostic.related(plan.span(site), "inside this call"))
+    let calls: indexmap::IndexSet<_> = trace.stack.iter().filter(|site| !site.owner.contains(' ')).collect();
+    calls
+        .into_iter()
+        .take(4)
+        .fold(diagnostic, |diagnostic, site| diagnostic.related(plan.span(site), "inside this call"))
 }
 
 pub(super) fn of_check(plan: &Plan, result: &CheckResult) -> Option<Diagnostic> {

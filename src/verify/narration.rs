@@ -66,7 +66,7 @@ pub(super) fn trace_steps(plan: &Plan, trace: &Trace) -> Vec<(Span, String)> {
             || matches!(step.kind, StepKind::Folded { .. } | StepKind::Edge(Role::TickStart | Role::Phase(_)))
     };
     let brief = |step: &TraceStep| match step.kind {
-        StepKind::Edge(Role::Statement | Role::Node(_)) => {
+        StepKind::Edge(Role::Statement | Role::Node(_)) if !step_text(plan, step).starts_with("call ") => {
             let indent = "  ".repeat((2 + step.depth).min(DEEPEST_INDENT));
             (plan.span(&step.site), format!("{indent}{}", listed(&step.changes)))
         }

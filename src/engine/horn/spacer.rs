@@ -1,7 +1,5 @@
 //! Z3's Spacer. It gets an over-approximation of the clauses, and its invariants are only ever candidates.
 
-use std::collections::VecDeque;
-
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
@@ -15,9 +13,6 @@ use crate::logic::{Kind, Name, Operator, Sort, Term, Variable};
 pub enum Tuning {
     Plain,
     GlobalGuidance,
-    Quantified,
-    /// A clause per path, where there are few.
-    Paths,
 }
 
 /// Spacer has no uninterpreted functions, so each becomes a map that every predicate carries along.
@@ -86,13 +81,11 @@ pub fn spacer(
     session.command("(set-option :fp.xform.inline_linear false) (set-option :fp.xform.inline_eager false)");
     session
         .command("(set-option :fp.xform.subsumption_checker false) (set-option :fp.xform.tail_simplifier_pve false)");
-    session.command(match tuning {
-        Tuning::Plain | Tuning::Paths => "",
-        Tuning::GlobalGuidance => "(set-option :fp.spacer.global true)",
-        Tuning::Quantified => "(set-option :fp.spacer.q3.use_qgen true) (set-option :fp.spacer.ground_pobs false) (set-option :fp.spacer.mbqi false)",
-    });
+    if tuning == Tuning::GlobalGuidance {
+        session.command("(set-option :fp.spacer.global true)");
+    }
     let mut approximation = Approximation::default();
-    let clauses = clauses(horn, known, checks, tuning, &mut approximation);
+    let clauses = clauses(horn, known, checks, &mut approximation);
     for clause in clauses {
         session.assert([&Term::quantifier(true, clause.variables().into_iter().collect(), clause)]);
     }
@@ -118,13 +111,7 @@ pub fn spacer(
     Ok(Some(lemmas))
 }
 
-fn clauses(
-    horn: &Horn,
-    known: &Lemmas,
-    checks: &[Check],
-    tuning: Tuning,
-    approximation: &mut Approximation,
-) -> Vec<Term> {
+fn clauses(horn: &Horn, known: &Lemmas, checks: &[Check], approximation: &mut Approximation) -> Vec<Term> {
     let plain =
         |terms: &[Term]| Term::all(terms.iter().filter(|term| !term.has_quantifier() && term.size() < 40).cloned());
     // Bodies and heads before the functions are known, since those are arguments of every predicate.
@@ -152,8 +139,7 @@ fn clauses(
             let mut uses: Vec<_> = block.calls.iter().map(|call| convert(call, call.guard.clone())).collect();
             uses.extend(block.source.map(|predicate| own_application(horn, predicate, true)));
             let head = head.map(|head| convert(head, true.into()));
-            let ways = if tuning == Tuning::Paths { paths(&guard) } else { vec![guard] };
-            rules.extend(ways.iter().map(|way| (premise.and(way), uses.clone(), head.clone())));
+            rules.push((premise.and(&guard), uses, head));
         }
     }
     // A summary has one more argument, false where the call is not made.
@@ -199,26 +185,6 @@ fn expander(block: &Block) -> (impl Fn(&Term) -> Term, Vec<Term>) {
         }
     }
     (move |term: &Term| term.rewrite(&mut |part| meanings.get(part).cloned()), kept)
-}
-
-/// Conditions whose disjunction is `guard`, split as far as a small number allows.
-fn paths(guard: &Term) -> Vec<Term> {
-    const MOST_PATHS: usize = 64;
-    let (mut pending, mut done) = (VecDeque::from([guard.clone()]), Vec::new());
-    while let Some(way) = pending.pop_front() {
-        let mut parts = way.conjuncts();
-        let fork =
-            parts.iter().rposition(|part| part.size() > 8 && matches!(part.as_operation(), Some((Operator::Or, _))));
-        match fork.filter(|fork| done.len() + pending.len() + parts[*fork].children().len() <= MOST_PATHS) {
-            Some(fork) => {
-                let options = parts.remove(fork);
-                pending
-                    .extend(options.children().iter().map(|option| Term::all(parts.iter().chain([option]).cloned())));
-            }
-            None => done.push(way),
-        }
-    }
-    done
 }
 
 fn own_application(horn: &Horn, predicate: usize, active: bool) -> Application {

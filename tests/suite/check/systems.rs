@@ -129,6 +129,32 @@ fn moving_away_from_the_exit_for_a_while_is_no_divergence() {
 }
 
 #[test]
+fn recursion_that_steps_over_its_base_case_is_endless() {
+    let report = system(
+        "procedure safe(n: int) { if (n > 0) { call safe(n - 3); } }
+         procedure past(n: int) { if (n != 0) { call past(n - 3); } }
+         node N { var k: int in 0..4 = 0; update { havoc k; call safe(k); call past(k); } }
+         initial phase p { run N; terminate; }",
+    );
+    assert_eq!(problems(&report), ["termination-violated:2"]);
+    let steps = list(&diagnostic(&report, "termination-violated")["steps"]);
+    assert!(steps.iter().all(|step| !text(&step["message"]).contains("watch")), "{steps:?}");
+}
+
+#[test]
+fn exact_reachability_proves_what_has_no_short_invariant() {
+    // The powers of 4 are squares modulo 1021, and 2 is not.
+    let report = system(
+        "node N { var x: int in 0..1020 = 1; update { if (*) { x := x * 4 mod 1021; } } }
+         initial phase p { run N; terminate; } invariant N.x != 2;",
+    );
+    assert_eq!(
+        fields(list(&report["checks"]).last().unwrap(), &["status", "method"]),
+        json!(["proved", "exact reachability"])
+    );
+}
+
+#[test]
 fn a_wrong_decreases_clause_is_named_beside_the_proof() {
     let report = system(
         "node N { var n: int = *; update { havoc n; while (n > 0) decreases -n; { n := n - 1; } } }
