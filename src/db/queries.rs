@@ -6,10 +6,12 @@ use salsa::Database;
 
 use super::{Entry, Plan};
 use crate::cfg::{self, Definitions, Lowered, Procedure, Program};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::logic::{Name, Term, fingerprint};
 use crate::phase;
 use crate::sema::{self, Model, Namespace, SymbolKind};
 use crate::syntax::{self, Dialect, Parse};
+use crate::text::Span;
 
 /// If a file declares it, executions start only there.
 const SOLE_ENTRY: &str = "ULTIMATE.start";
@@ -74,6 +76,10 @@ pub fn plan(database: &dyn Database, file: File) -> Arc<Plan> {
     let (parse, model) = (parse(database, file), model(database, file));
     let mut plan = Plan { parse: parse.clone(), ..Plan::default() };
     plan.diagnostics.extend(parse.diagnostics.iter().chain(&model.diagnostics).cloned());
+    // A failed export or a wrong redirection leaves an empty file, which must not pass as verified.
+    if parse.lexemes.is_empty() && parse.comments.is_empty() && plan.diagnostics.is_empty() {
+        plan.diagnostics.push(Diagnostic::new(Code::SyntaxError, Span::default(), "the file is empty"));
+    }
     if !is_well_formed(database, file) {
         return Arc::new(plan);
     }

@@ -102,7 +102,7 @@ impl Engine {
             let Outcome::Violated(found) = self.decide_one(&Subject::system(&program), &goal.check, &share) else {
                 return None;
             };
-            let set = self.recurrent_set(&found, &watched, goal.is_recursion, budget)?;
+            let set = self.recurrent_set(&found, &watched, state, goal.is_recursion, budget)?;
             let mut trace = found.trace.clone();
             trace.steps.last_mut()?.kind = StepKind::Recurs(set.tidied().to_string());
             let (program, witness) = (found.program.clone(), found.witness.clone());
@@ -114,20 +114,27 @@ impl Engine {
         &self,
         found: &Counterexample,
         watched: &[Term],
+        state: &[Variable],
         is_recursion: bool,
         budget: &Budget,
     ) -> Option<Term> {
         let (mut round, mut lease) = (Round::of(found)?, self.pool.lease(budget).ok()?);
         let mut session = Session::new(&mut lease, budget);
-        [false, true].into_iter().find_map(|beyond| {
-            let set = Term::all(watched.iter().filter_map(|term| Some(on_the_side(term, round.value(term)?, beyond))));
+        // What a comparison will do can depend on the sign of another number, such as a speed.
+        let with_signs: Vec<_> = watched
+            .iter()
+            .cloned()
+            .chain(state.iter().map(Variable::term).filter(|each| each.sort().is_number()))
+            .collect();
+        [(watched, false), (watched, true), (&with_signs, false)].into_iter().find_map(|(terms, beyond)| {
+            let set = Term::all(terms.iter().filter_map(|term| Some(on_the_side(term, round.value(term)?, beyond))));
             let is_entered = round.value(&set) == Some(Value::Bool(true));
             (is_entered && session.refutes(&round.escape(&set, is_recursion)?).ok()?).then_some(set)
         })
     }
 }
 
-/// The distances that the cycle's comparisons measure, and the state that is no number. None without a distance.
+/// The distances that the cycle's comparisons measure, and the state that is no number. None if no state is a number.
 fn watched_terms(ticks: &Subject, goal: &Goal, state: &[Variable]) -> Option<Vec<Term>> {
     let edges = goal.edges(ticks.program);
     let written: IndexSet<_> = edges.iter().flat_map(|edge| edge.action.writes()).collect();
@@ -139,8 +146,8 @@ fn watched_terms(ticks: &Subject, goal: &Goal, state: &[Variable]) -> Option<Vec
                 .all(|each| state.contains(each) || !written.contains(each) && goal.can_see(ticks.program, each))
     };
     let mut terms: IndexSet<_> = goal.comparisons(ticks.program).into_values().filter(is_known_at_head).collect();
-    let has_distance = !terms.is_empty();
+    let has_numbers = state.iter().any(|each| each.sort().is_number());
     let is_discrete = |term: &Term| !term.sort().is_number() && term.sort().as_map().is_none();
     terms.extend(state.iter().map(Variable::term).filter(is_discrete));
-    (has_distance && terms.len() <= MOST_WATCHED).then(|| terms.into_iter().collect())
+    (has_numbers && terms.len() <= MOST_WATCHED).then(|| terms.into_iter().collect())
 }

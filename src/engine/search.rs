@@ -42,11 +42,11 @@ const OPENING: [(Method, u64); 13] = [
     (Method::Axioms, 200),
     (Method::Spacer(Tuning::Plain), 300),
     (Method::Spacer(Tuning::GlobalGuidance), 300),
+    (Method::Unroll, 400),
     (Method::Guess(Level::Cases), 2000),
     (Method::Guess(Level::Ranges), 2500),
     (Method::Guess(Level::Polynomials), 1000),
     (Method::Induction, 600),
-    (Method::Unroll, 400),
     (Method::Hunt, 4000),
 ];
 const REPEATED: [(Method, u64); 9] = [

@@ -44,8 +44,9 @@ impl Engine {
             |earlier: &[Term]| Term::all(earlier.iter().zip(&present).map(|(earlier, now)| earlier.equals(now)));
         let lasso = goal.watch(ticks.program, &present, true, repeats).program;
         let find_lasso = |budget: &Budget| self.decide_one(&Subject::system(&lasso), &goal.check, budget);
-        let is_finite =
-            state.iter().all(|each| matches!(each.sort(), Sort::Bool | Sort::Enum(_)) || finite.contains(each));
+        let is_finite = state.iter().all(|each| {
+            matches!(each.sort(), Sort::Bool | Sort::Enum(_) | Sort::BitVector(_)) || finite.contains(each)
+        });
         let by_no_repeat = |proof: &Proof| match &*proof.method {
             finite::METHOD => named(proof, finite::METHOD.into()),
             _ => named(proof, "invariants that exclude the looping states".into()),

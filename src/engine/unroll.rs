@@ -54,7 +54,7 @@ fn unroll(search: &Search, flat: &Flat, rounds: usize, session: &mut Session, bu
     let mut frontier = BTreeMap::from([(INITIAL, vec![encoder.start()])]);
     let (mut failures, mut refuted, mut sent) = (Vec::<(Check, Symbolic)>::new(), Vec::new(), 0);
     let mut next_query = 0;
-    session.assert(&search.axioms);
+    session.script.assert_axioms(&search.axioms);
     for round in 0..=rounds {
         budget.check()?;
         let mut arrivals = Arrivals::default();

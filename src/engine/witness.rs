@@ -6,7 +6,7 @@ use std::time::Duration;
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::solver::{Answer, Lease, Session};
+use super::solver::{Answer, Lease, Session, definitions_among};
 use super::{Budget, Counterexample, Stop};
 use crate::cfg::{Check, Program, Step};
 use crate::exec::{Facts, Silent, Trace, Witness, path_condition, replay};
@@ -55,7 +55,8 @@ pub fn inputs_for(program: &Program, path: Vec<Step>, lease: &mut Lease, budget:
     let conditions = path_condition(program, &path).map_err(Stop::GaveUp)?;
     let axioms = related_axioms(&program.axioms, &conditions);
     let mut session = Session::new(lease, budget);
-    session.assert(axioms.iter().chain(&conditions));
+    session.script.assert_axioms(&axioms);
+    session.assert(&conditions);
     if !conditions.is_empty() && !solve_small(&mut session, &conditions)? {
         return Err(Stop::gave_up("the solver found a path but no inputs for it"));
     }
@@ -109,7 +110,8 @@ fn is_opaque_value(term: &Term) -> bool {
     matches!(term.as_value(), Some(Value::Opaque(..)))
 }
 
-/// Whether `claims` can hold together with the axioms. Axioms about other things need only not be refuted.
+/// Whether `claims` can hold together with the axioms. Recursive definitions, and axioms about other things, need only
+/// not be refuted.
 pub fn is_consistent(axioms: &[Term], claims: &[Term], lease: &mut Lease, budget: &Budget) -> Result<bool, Stop> {
     let mut elements = IndexSet::new();
     let mut name_element = |part: &Term| {
@@ -124,14 +126,16 @@ pub fn is_consistent(axioms: &[Term], claims: &[Term], lease: &mut Lease, budget
     let distinct: Vec<_> =
         elements.iter().enumerate().map(|(at, element)| number(element).equals(&Term::integer(at))).collect();
     let related: FxHashSet<_> = related_axioms(axioms, &claims).into_iter().collect();
-    let (related, others): (Vec<_>, Vec<_>) = axioms.iter().cloned().partition(|axiom| related.contains(axiom));
+    let (related, mut others): (Vec<_>, Vec<_>) = axioms.iter().cloned().partition(|axiom| related.contains(axiom));
+    others.extend(definitions_among(&related).cloned());
     let mut session = Session::new(lease, budget);
     session.set_patience(Some(Duration::from_millis(150)));
     if !others.is_empty() && session.refutes(&others)? {
         return Ok(false);
     }
     session.set_patience(None);
-    session.assert(related.iter().chain(&claims).chain(&distinct));
+    session.script.assert_axioms(&related);
+    session.assert(claims.iter().chain(&distinct));
     Ok(session.check_hard()? == Answer::Satisfiable)
 }
 

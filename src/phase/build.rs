@@ -170,9 +170,14 @@ impl Builder<'_> {
         });
         let variables: Vec<_> = node.variables.iter().map(|variable| self.position(&variable.name)).collect();
         let mut reads: Vec<_> = node.reads.iter().map(|path| (self.position(&path.name), path.span())).collect();
+        let mut own_reads = Vec::new();
         let update = node.updates.first().map(|body| {
             let own = Some(self.position(&node.name));
             reads.extend(self.named_in(body.span).into_iter().filter(|(read, _)| self.variables[*read].node != own));
+            let read = self.model.occurrences_in(body.span).iter().filter(|found| found.access == Access::Read);
+            let read = read.filter(|found| self.model.symbols[found.symbol].owner.is_some());
+            own_reads.extend(read.filter_map(|found| Some((*self.positions.get(&found.symbol)?, found.span))));
+            own_reads.retain(|(read, _)| self.variables[*read].node == own);
             let restricted = variables.iter().map(|position| &self.variables[*position]);
             let domains: Vec<_> = restricted
                 .filter(|state| !matches!(state.domain, Domain::Whole(_)))
@@ -183,7 +188,7 @@ impl Builder<'_> {
             self.translator.diagnostics.append(&mut lowered.diagnostics);
             lowered
         });
-        Node { name: node.name.text.clone(), span: node.name.span, period, variables, reads, update }
+        Node { name: node.name.text.clone(), span: node.name.span, period, variables, reads, own_reads, update }
     }
 
     fn phase(&mut self, phase: &tree::Phase) -> Phase {

@@ -6,7 +6,7 @@ use fixedbitset::FixedBitSet;
 use indexmap::IndexSet;
 
 use super::{Initial, Node, System};
-use crate::cfg::{CheckKind, EXIT, INITIAL, Role, Shape};
+use crate::cfg::{CheckKind, EXIT, Edge, INITIAL, Role, Shape};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::text::Span;
 
@@ -87,10 +87,18 @@ fn effect(system: &System, node: &Node, unset: &IndexSet<usize>, mut reads: Vec<
         let still_unset = shape.forward([INITIAL], |edge| !edges[edge].action.writes().contains(&variable));
         let judges_domain =
             |role: &Role| matches!(role, Role::Passed(CheckKind::Domain) | Role::Failed(CheckKind::Domain));
+        let first_read = |edge: &Edge| {
+            let place = update.sources[edge.site.as_ref().map_or(0, |site| site.index)].span;
+            // The text counts, not the simplified action: `x * 0` reads `x`.
+            let from = node.own_reads.partition_point(|(_, span)| span.start < place.start);
+            let inside = node.own_reads[from..].iter().take_while(|(_, span)| span.end <= place.end);
+            let written = inside
+                .filter(|_| edge.site.as_ref().is_some_and(|site| site.index > 0))
+                .find(|(read, _)| *read == position);
+            written.map(|(_, span)| *span).or(edge.action.reads().contains(variable).then_some(place))
+        };
         let mut early = edges.iter().filter(|edge| still_unset[edge.from] && !judges_domain(&edge.role));
-        if let Some(edge) = early.find(|edge| edge.action.reads().contains(variable)) {
-            reads.push((number, update.sources[edge.site.as_ref().map_or(0, |site| site.index)].span));
-        }
+        reads.extend(early.find_map(first_read).map(|span| (number, span)));
         assigns.extend((!still_unset[EXIT]).then_some(number));
     }
     Effect { reads, assigns: if node.period.is_some() { Vec::new() } else { assigns } }

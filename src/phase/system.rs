@@ -51,6 +51,8 @@ pub struct Node {
     pub variables: Vec<usize>,
     /// What it names in `reads`, and other nodes' variables named in its update.
     pub reads: Vec<(usize, Span)>,
+    /// Where its update reads its own variables, in the order of the text.
+    pub own_reads: Vec<(usize, Span)>,
     pub update: Option<Lowered>,
 }
 

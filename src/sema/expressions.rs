@@ -11,6 +11,11 @@ impl Checker<'_> {
         self.require(id, &found, wanted);
     }
 
+    pub(super) fn expect_number(&mut self, id: ExpressionId) {
+        let found = self.infer(id);
+        self.require(id, &found, if found == Type::Real { &Type::Real } else { &Type::Int });
+    }
+
     fn require(&mut self, id: ExpressionId, found: &Type, wanted: &Type) {
         if found.fits(wanted) {
             return;

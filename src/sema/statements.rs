@@ -63,7 +63,7 @@ impl Checker<'_> {
                 for clause in clauses {
                     match &clause.kind {
                         ClauseKind::Invariant(condition) => self.expect(*condition, &Type::Bool),
-                        ClauseKind::Decreases(measures) => measures.iter().for_each(|m| self.expect(*m, &Type::Int)),
+                        ClauseKind::Decreases(measures) => measures.iter().for_each(|each| self.expect_number(*each)),
                         _ => {}
                     }
                 }

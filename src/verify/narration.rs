@@ -19,6 +19,7 @@ pub(super) fn step_text(plan: &Plan, step: &TraceStep) -> String {
         StepKind::Return => return format!("back from {}", source()),
         StepKind::Folded { steps, rounds: 0 | 1 } => return format!("… {}", count(*steps, "more step")),
         StepKind::Folded { steps, rounds } => return format!("… {} ({steps} steps)", count(*rounds, "more round")),
+        StepKind::Recurs(set) if set == "true" => return "this round can repeat in any state".into(),
         StepKind::Recurs(set) => return format!("this round can repeat whenever `{set}`, and keeps that true"),
         StepKind::Edge(role) => role,
     };

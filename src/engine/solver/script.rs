@@ -99,7 +99,7 @@ impl Script {
 }
 
 /// Writes a term with a `let` for each large part that it repeats. Quantifier bodies share on their own.
-fn write_shared(out: &mut String, term: &Term) {
+pub(super) fn write_shared(out: &mut String, term: &Term) {
     fn count<'a>(term: &'a Term, uses: &mut FxHashMap<&'a Term, usize>, innermost_first: &mut Vec<&'a Term>) {
         if term.size() >= SHARED_FROM && *uses.entry(term).and_modify(|uses| *uses += 1).or_insert(1) == 1 {
             if !matches!(term.kind(), Kind::Quantifier { .. }) {

@@ -115,6 +115,7 @@ fn input_past_a_limit_is_refused_with_the_cause() {
         ("axiom 1e999999999 > 0.0;".into(), "limit-exceeded"),
         (format!("function f0(x: int): int;\n{doubling}"), "limit-exceeded"),
         (" ".repeat(17 << 20), "limit-exceeded"),
+        ("\r\n".repeat(5), "syntax-error"),
         ("a\0x\0i\0o\0m\0".into(), "unreadable-file"),
     ] {
         assert_eq!(boostan(&source)["diagnostics"][0]["code"], code, "{}", &source[..10]);

@@ -154,3 +154,16 @@ fn a_solver_that_is_missing_or_out_of_memory_gives_unknown() {
         assert!(text(&diagnostic(&report, "check-unknown")["message"]).contains(cause), "{report:#}");
     }
 }
+
+#[test]
+fn claims_about_recursive_functions_are_proved_or_refuted() {
+    let report = boostan(
+        "function factorial(n: int): int { if n <= 0 then 1 else n * factorial(n - 1) }
+         function even(n: int): bool { n == 0 || (n > 0 && odd(n - 1)) } function odd(n: int): bool { n > 0 && even(n - 1) }
+         procedure right() { assert factorial(3) == 6 && even(4); }
+         procedure wrong() { assert odd(4); }
+         procedure late(n: int) returns (r: int) requires n >= 0; ensures r == factorial(n); {
+           var i: int; r, i := 1, 1; while (i < n) { r, i := r * i, i + 1; } }",
+    );
+    assert_eq!((lines(&report, "proved"), lines(&report, "violated")), (vec![3], vec![4, 5]));
+}

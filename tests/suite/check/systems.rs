@@ -105,6 +105,7 @@ fn a_loop_that_never_repeats_a_state_diverges_inside_a_set() {
         ("var n: int = 1; update { n := n + 1; }", "N.n > 0", "`N.n > 0`"),
         ("var n: int = 7; update { n := n - 2; }", "N.n != 0", "`N.n < 0`"),
         ("var n: int = 0; var ok: bool = false; update { havoc ok; n := n + 2; }", "!N.ok && N.n != 3", "`N.n > 3`"),
+        ("var n: int = 1; var v: int = 1; update { n := n + v; v := v + 1; }", "N.n > 0", "`N.n > 0 && N.v > 0`"),
         ("var x: real = 1.0; update { x := x / 2.0; }", "N.x > 0.0", "`N.x > 0.0`"),
     ] {
         let report = system(&looping(node, guard));
@@ -152,6 +153,30 @@ fn exact_reachability_proves_what_has_no_short_invariant() {
         fields(list(&report["checks"]).last().unwrap(), &["status", "method"]),
         json!(["proved", "exact reachability"])
     );
+}
+
+#[test]
+fn a_read_that_cannot_matter_still_needs_a_value() {
+    for (body, expected) in [
+        ("x := x * 0;", &["uninitialized-read:1"][..]),
+        ("assert x == x; x := 1;", &["uninitialized-read:1"]),
+        ("while (*) { x := 1; assert x == x; break; } x := 2; x := x * 0;", &[]),
+    ] {
+        let source = format!("node N {{ var x: int; update {{ {body} }} }} initial phase p {{ run N; terminate; }}");
+        assert_eq!(problems(&system(&source)), expected, "{body}");
+    }
+}
+
+#[test]
+fn loops_over_reals_and_bit_vectors_end() {
+    let report = system(
+        "function {:bvbuiltin \"bvadd\"} add(a: bv4, b: bv4): bv4;
+         node N { var x: real = 0.0; var b: bv4 = 0bv4; update { havoc x, b;
+           while (x > 0.1) decreases x; { x := x / 2.0; }
+           while (b != 3bv4) { b := add(b, 1bv4); } } }
+         initial phase p { run N; terminate; }",
+    );
+    assert_eq!((text(&report["verdict"]), lines(&report, "proved")), ("verified", vec![3, 4]));
 }
 
 #[test]
