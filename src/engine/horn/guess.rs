@@ -11,7 +11,7 @@ use super::samples::Samples;
 use super::{Horn, Lemmas, arrays};
 use crate::cfg::{Action, CheckKind, Role};
 use crate::engine::{Budget, Stop};
-use crate::logic::{Integer, Kind, Linear, Operator, Rational, Sort, Term, Value};
+use crate::logic::{Integer, Kind, Linear, Operator, Rational, Sort, Term, Value, Variable};
 
 const MOST_FEATURES: usize = 24;
 const MOST_PAIRED: usize = 9;
@@ -173,6 +173,27 @@ fn variants(atom: &Term) -> Vec<Term> {
         ]);
     }
     all
+}
+
+/// Claims about a function, with an integer in place of an argument: `r == f(n)` at the end is `r == f(i)` on the way.
+fn partial_claims(words: &Vocabulary, variables: &[Variable]) -> Vec<Term> {
+    const MOST: usize = 12;
+    let mut partial = Vec::new();
+    for claim in words.atoms.iter().take(words.claims).filter(|claim| !claim.has_quantifier()) {
+        let mut arguments = IndexSet::new();
+        claim.visit(&mut |part| {
+            let own = if matches!(part.kind(), Kind::Apply(..)) { part.children() } else { &[] };
+            arguments.extend(own.iter().filter_map(Term::as_variable).filter(|each| *each.sort() == Sort::Int));
+        });
+        let counters = variables.iter().filter(|each| *each.sort() == Sort::Int && !claim.variables().contains(*each));
+        for (argument, counter) in counters.flat_map(|counter| arguments.iter().map(move |each| (each, counter.term())))
+        {
+            let values = [counter.minus(&Term::integer(1)), counter];
+            partial.extend(values.map(|value| claim.substitute(|each| (each == argument).then(|| value.clone()))));
+        }
+    }
+    partial.truncate(MOST);
+    partial
 }
 
 struct Table<'a> {
@@ -364,6 +385,7 @@ pub fn guess(horn: &Horn, level: Level, budget: &Budget) -> Result<Guesses, Stop
         };
         is_new |= !extra.is_empty() || level == Level::Ranges && found.iter().any(Term::has_quantifier);
         found.truncate(MOST_CANDIDATES);
+        found.extend(partial_claims(&words, variables).into_iter().filter(|claim| fits(horn, predicate, claim)));
         found.extend(extra.into_iter().chain(
             guesses.candidates[predicate].drain(..).filter(|each| level == Level::Ranges || !each.has_quantifier()),
         ));

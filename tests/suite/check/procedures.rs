@@ -163,7 +163,9 @@ fn claims_about_recursive_functions_are_proved_or_refuted() {
          procedure right() { assert factorial(3) == 6 && even(4); }
          procedure wrong() { assert odd(4); }
          procedure late(n: int) returns (r: int) requires n >= 0; ensures r == factorial(n); {
-           var i: int; r, i := 1, 1; while (i < n) { r, i := r * i, i + 1; } }",
+           var i: int; r, i := 1, 1; while (i < n) { r, i := r * i, i + 1; } }
+         procedure exact(n: int) returns (r: int) requires n >= 0; ensures r == factorial(n); {
+           var i: int; r, i := 1, 0; while (i < n) { r, i := r * (i + 1), i + 1; } }",
     );
-    assert_eq!((lines(&report, "proved"), lines(&report, "violated")), (vec![3], vec![4, 5]));
+    assert_eq!((lines(&report, "proved"), lines(&report, "violated")), (vec![3, 7], vec![4, 5]));
 }
