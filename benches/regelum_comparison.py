@@ -125,7 +125,7 @@ def latches(count: int) -> System:
 FAMILIES: dict[str, tuple[Callable[[int], System], int]] = {
     "cycle switching": (cycle_switching, 14),
     "nested reset": (nested_reset, 5),
-    "counter": (counter, 6),
+    "counter": (counter, 7),
     "latches": (latches, 8),
 }
 

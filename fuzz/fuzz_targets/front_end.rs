@@ -1,0 +1,31 @@
+//! Any text, in both dialects, goes through parsing, names and types, lowering and the formatter.
+
+#![no_main]
+
+use tickproof::db::Analysis;
+use tickproof::engine::STACK_SIZE;
+use tickproof::format::format;
+use tickproof::syntax::{Dialect, parse};
+
+fn exercise(text: &str, dialect: Dialect) {
+    let plan = Analysis::new(text, dialect).plan();
+    for diagnostic in &plan.diagnostics {
+        assert!(text.get(diagnostic.span.range()).is_some(), "{diagnostic:?} points outside the text");
+    }
+    plan.ticks();
+    if plan.parse.diagnostics.is_empty() {
+        let formatted = format(&plan.parse).expect("a file that parses can be formatted");
+        let again = parse(formatted.as_str().into(), dialect);
+        assert_eq!(again.diagnostics, [], "the formatted text no longer parses:\n{formatted}");
+        assert_eq!(format(&again), Some(formatted), "a second pass changes the text");
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let text = String::from_utf8_lossy(bytes);
+    let both = || [Dialect::Boostan, Dialect::Phase].map(|dialect| exercise(&text, dialect));
+    // Analysis expects the stack that the binary gives it.
+    std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, both).expect("a thread can start");
+    });
+});
