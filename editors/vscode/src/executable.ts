@@ -24,9 +24,9 @@ export async function findFault(program: string): Promise<string | undefined> {
     const { stdout } = await promisify(execFile)(program, ["--version"], { timeout: 30_000 });
     return stdout.startsWith("tickproof") ? undefined : "is not Tickproof";
   } catch (error) {
-    const { code, stderr } = error as { code?: string | number | null; stderr?: string };
+    const { code, signal, stderr } = error as { code?: string | number | null; signal?: string; stderr?: string };
     if (code === "ENOENT") return "was not found";
     if (code === "EACCES") return "is not executable";
-    return `does not run (${stderr?.trim().split("\n")[0] || String(code)})`;
+    return `does not run (${stderr?.trim().split("\n")[0] || String(code ?? signal)})`;
   }
 }

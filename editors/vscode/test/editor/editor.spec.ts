@@ -125,7 +125,9 @@ test("a missing or crashed server gets a message that says what to do", async ({
   await expect(editor.verdict).toContainText("Server stopped");
   await expect.poll(() => editor.marks()).toEqual(["stale", "stale"]);
 
-  writeFileSync(wrapper, `#!/bin/sh\necho $$ > '${pidFile}'\nexec '${packagedServer}' "$@"\n`, { mode: 0o755 });
+  // The extension first runs the program to see that it works, and that is not the process to kill.
+  const script = `#!/bin/sh\n[ "$1" = lsp ] && echo $$ > '${pidFile}'\nexec '${packagedServer}' "$@"\n`;
+  writeFileSync(wrapper, script, { mode: 0o755 });
   await editor.notification("was not found").getByRole("button", { name: "Restart" }).click();
   let killed = 0;
   const pid = () => Number(readFileSync(pidFile, "utf8"));
