@@ -53,8 +53,7 @@ fn the_five_outcomes_of_c2star() {
         "option refine = false; {}",
         looping("var a: int = 0; var b: int = 0; var c: int = 0;", &fermat.replace("A.", "N."))
     );
-    let output =
-        crate::checking::tickproof().args(["check", "--timeout", "0.5", "-"]).write_stdin(source).assert().code(3);
+    let output = tickproof().args(["check", "--timeout", "0.5", "-"]).write_stdin(source).assert().code(3);
     assert!(String::from_utf8_lossy(&output.get_output().stdout).contains("warning[c2star-unknown]"));
 }
 
@@ -121,11 +120,8 @@ fn moving_away_from_the_exit_for_a_while_is_no_divergence() {
         "var n: int = 1; var speed: int = 9; update { n := n + speed; speed := speed - 1; }",
         "var n: int = 1; update { n := n + 1; assume n * n != 1000000; }",
     ] {
-        let source = looping(node, "N.n > 0");
-        let output =
-            tickproof().args(["check", "--timeout", "3", "--format", "json", "-"]).write_stdin(source).output();
-        let report: Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
-        assert!(["terminates", "unknown"].contains(&text(&report["files"][0]["sccs"][0]["refined"])), "{report:#}");
+        let report = system(&looping(node, "N.n > 0"));
+        assert_eq!(report["sccs"][0]["refined"], "terminates", "{report:#}");
     }
 }
 
