@@ -4,6 +4,7 @@ mod adapter;
 mod debug;
 mod format;
 mod graph;
+mod released;
 mod replay;
 mod run;
 
