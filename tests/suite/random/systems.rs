@@ -1,120 +1,126 @@
-use std::collections::{BTreeMap, BTreeSet};
+//! Random systems, under each choice of engines.
 
-use rand::{Rng, SeedableRng};
-use rand_chacha::ChaCha8Rng;
-use serde_json::json;
+use super::background::Background;
+use super::case::{Case, Generator, Listing};
+use super::choices::Choices;
+use super::nodes::{Node, Owned};
+use super::phases::Graph;
+use super::scope::Scope;
+use super::ticks::System;
+use super::trial::Trial;
+use super::value::Value;
+use crate::checking::{check_all, list, tickproof};
 
-use super::guards::{HIGHEST, Phase, members, names};
-use super::language::{Condition, Listing, Number, State, Statement};
-use crate::checking::{check_all, lines, list, tickproof};
+pub const SYSTEMS: Generator = Generator { extension: "phase", generate: system };
+pub const FORCED_SLICING: (&str, &str) = ("TICKPROOF_FORCE", "slice");
 
-type Place = (usize, State);
+const SMALL_SYSTEMS: Generator = Generator { extension: "phase", generate: small_system };
+const ALL_ANSWERS: [&str; 4] = ["proved", "violated", "terminates", "diverges"];
 
-struct Explored {
-    source: String,
-    violated: Vec<u64>,
-    /// The transitions between reachable phase entries.
-    successors: BTreeMap<Place, BTreeSet<Place>>,
+pub struct Shape {
+    /// The domain of the second node's variable, if that is a counter.
+    pub counter: Option<i64>,
+    pub has_cycles: bool,
+    /// What updates may use, of `old` and `prev`.
+    pub looking_back: &'static [&'static str],
 }
 
-/// A node reads only itself and earlier nodes, so the listed order is the running order.
-fn update(random: &mut ChaCha8Rng, node: usize) -> Vec<Statement> {
-    let visible: Vec<_> = (0..=node).collect();
-    let write = |random: &mut ChaCha8Rng| match random.random_range(0..12) {
-        0 => Statement::Assign(node, Number::random(random, &visible, 1)),
-        1 | 2 => Statement::Havoc(node, HIGHEST),
-        3..=6 => Statement::Assign(
-            node,
-            Number::Operation(Number::Variable(node).into(), "+", Number::Literal(1).into()).modulo(HIGHEST + 1),
-        ),
-        _ => Statement::Assign(node, Number::random(random, &visible, 1).modulo(HIGHEST + 1)),
-    };
-    let mut body =
-        vec![Statement::If(Some(Condition::random(random, &visible, 0)), vec![write(random)], vec![write(random)])];
-    body.extend(random.random_bool(0.25).then(|| Statement::Assert(Condition::random(random, &visible, 2))));
-    body
-}
-
-fn explore(seed: u64) -> Explored {
-    let (random, count) = (&mut ChaCha8Rng::seed_from_u64(seed), 1 + seed as usize % 3);
-    let phases: Vec<_> = (0..count).map(|position| Phase::random(random, position, count)).collect();
-    let (updates, invariant): (Vec<_>, _) =
-        ((0..3).map(|node| update(random, node)).collect(), Condition::random(random, &[0, 1, 2], 2));
-    let (mut listing, mut declarations) = (Listing::default(), Vec::new());
-    for (node, update) in updates.iter().enumerate() {
-        declarations.push(listing.add(format!("node N{node} {{ var v: int in 0..{HIGHEST} = {node}; update {{")));
-        listing.block(update, &names(), true);
-        listing.add("} }");
-    }
-    phases.iter().enumerate().for_each(|(position, phase)| _ = listing.add(phase.source(position)));
-    let invariant_line = listing.add(format!("invariant {};", invariant.source(&names())));
-    let (mut violated, mut successors, mut pending) = (BTreeSet::new(), BTreeMap::new(), vec![(None, vec![0, 1, 2])]);
-    while let Some((phase, state)) = pending.pop() {
-        violated.extend((phase.is_none() && !invariant.holds(&state)).then_some(invariant_line));
-        let place = (phase.unwrap_or(0), state);
-        if successors.contains_key(&place) {
-            continue;
+impl Shape {
+    /// Leaves the variables of all nodes in the background's scope.
+    pub fn build(&self, choices: &mut Choices, listing: &mut Listing, mut background: Background) -> System {
+        let (clock, mut nodes) = (background.slots(), Vec::new());
+        background.slot(&[Value::Int(0)]);
+        let count = 2 + choices.below(3);
+        let owned =
+            (0..count).map(|node| Owned::random(choices, &mut background, node, self.counter.filter(|_| node == 1)));
+        let owned: Vec<_> = owned.collect();
+        background.scope.delayed = owned.iter().map(|owned| owned.variable.clone()).collect();
+        for (node, owned) in owned.iter().enumerate() {
+            background.scope.declare(&owned.variable);
+            let mut scope = Scope { looking_back: self.looking_back.to_vec(), ..background.scope.clone() };
+            // Nodes that ignore each other give slicing something to drop.
+            scope.variables.retain(|other| other.slot == owned.variable.slot || choices.chance(70));
+            nodes.push(Node::random(choices, listing, &scope, node, owned));
         }
-        let mut states = BTreeSet::from([place.1.clone()]);
-        for &node in &phases[place.0].nodes {
-            states = listing.execute(&updates[node], states, &mut violated);
-            let count = states.len();
-            states.retain(|state| (0..=HIGHEST).contains(&state[node]));
-            violated.extend((states.len() < count).then_some(declarations[node]));
-        }
-        let next: Vec<_> = states.into_iter().map(|state| (phases[place.0].target(&state), state)).collect();
-        successors.insert(place, next.iter().filter_map(|(target, state)| Some(((*target)?, state.clone()))).collect());
-        pending.extend(next);
+        let (scope, phases) = (&background.scope, 1 + choices.below(3));
+        let graph =
+            Graph { scope, phases, nodes: nodes.len(), percent_run: 100 - 15 * phases, has_cycles: self.has_cycles };
+        let phases = graph.random(choices);
+        phases.iter().enumerate().for_each(|(position, phase)| _ = listing.add(phase.source(position)));
+        System { background, nodes, phases, invariants: Vec::new(), clock }
     }
-    Explored { source: listing.lines.join("\n"), violated: violated.into_iter().collect(), successors }
 }
 
-impl Explored {
-    /// The most phases in a row among `members`; None if there is no end.
-    fn longest_stay(&self, members: &[usize]) -> Option<usize> {
-        let mut layer: BTreeSet<_> = self.successors.keys().filter(|(phase, _)| members.contains(phase)).collect();
-        (0..=self.successors.len()).find(|_| {
-            let was_empty = layer.is_empty();
-            layer = layer
-                .iter()
-                .copied()
-                .filter(|place| self.successors[*place].iter().any(|next| layer.contains(next)))
-                .collect();
-            was_empty
-        })
+fn with_invariants(choices: &mut Choices, mut listing: Listing, background: Background, shape: Shape) -> Option<Case> {
+    let mut system = shape.build(choices, &mut listing, background);
+    let scope = Scope { looking_back: vec!["old"], ..system.background.scope.clone() };
+    for _ in 0..=choices.below(4) {
+        let claim = scope.claim(choices);
+        system.invariants.push((listing.claim("invariant", format!("invariant {claim};")), claim));
     }
+    Some(system.explore(|_, _| {})?.into_case(listing))
+}
+
+fn system(choices: &mut Choices) -> Option<Case> {
+    let mut listing = Listing::default();
+    let background = Background::for_system(choices, &mut listing);
+    let counter = choices.chance(25).then(|| choices.pick(&[7, 20, 60, 300]));
+    let shape = Shape { counter, has_cycles: choices.chance(40), looking_back: &["old"] };
+    with_invariants(choices, listing, background, shape)
+}
+
+fn small_system(choices: &mut Choices) -> Option<Case> {
+    let shape = Shape { counter: None, has_cycles: true, looking_back: &["old"] };
+    with_invariants(choices, Listing::default(), Background::empty(), shape)
 }
 
 #[test]
-fn finite_and_solver_engines_agree_with_brute_force() {
-    let systems: Vec<_> = (0..50).map(explore).collect();
-    let sources: Vec<_> = systems.iter().map(|system| &system.source).collect();
-    for disabled in ["", "diagrams"] {
-        let mut refinements = BTreeSet::new();
-        for (report, system) in check_all("phase", &sources, &[("TICKPROOF_DISABLE", disabled)]).iter().zip(&systems) {
-            let context = format!("without {disabled:?}:\n{}", system.source);
-            assert_eq!(
-                (lines(report, "violated"), lines(report, "unknown")),
-                (system.violated.clone(), vec![]),
-                "{context}"
-            );
-            for component in list(&report["sccs"]).iter().filter(|component| component["c2star"] != "certified") {
-                let refined =
-                    if system.longest_stay(&members(component)).is_some() { "terminates" } else { "diverges" };
-                assert_eq!(component["refined"], refined, "{context}");
-                refinements.insert(refined);
-            }
-            if let (Some(max), "") = (system.longest_stay(&[0, 1, 2]), disabled) {
-                assert_eq!(report["tick_steps"], json!({"max": max, "exact": true}), "{context}");
-            }
-        }
-        assert_eq!(refinements.len(), 2);
+fn small_systems_are_all_decided_rightly() {
+    let trial = Trial { timeout: "60", ..Trial::new(SMALL_SYSTEMS) };
+    trial.passes(0..100, 100, &[&ALL_ANSWERS[..], &["exact"]].concat());
+}
+
+#[test]
+fn small_systems_are_all_decided_rightly_without_diagrams() {
+    let trial = Trial { generator: SMALL_SYSTEMS, environment: &[("TICKPROOF_DISABLE", "diagrams")], timeout: "60" };
+    trial.passes(0..40, 100, &ALL_ANSWERS);
+}
+
+#[test]
+fn constants_counters_and_periods_agree_with_brute_force() {
+    Trial::new(SYSTEMS).passes(0..80, 85, &ALL_ANSWERS);
+}
+
+#[test]
+fn slices_agree_with_brute_force() {
+    Trial { environment: &[FORCED_SLICING], ..Trial::new(SYSTEMS) }.passes(100..150, 85, &ALL_ANSWERS);
+    let environment = &[FORCED_SLICING, ("TICKPROOF_DISABLE", "diagrams")];
+    Trial { environment, ..Trial::new(SYSTEMS) }.passes(200..220, 70, &["proved", "violated"]);
+}
+
+/// All get the same systems, so agreeing with brute force is agreeing with each other.
+#[test]
+fn engines_that_work_alone_agree_with_each_other() {
+    const ENGINES: [&str; 8] = ["diagrams", "given", "guess", "spacer", "induction", "unroll", "hunt", "learn"];
+    // One engine that proves is paired with one that refutes, or half of the checks would wait for the time-out.
+    for (kept, percent_decided) in [
+        (&["diagrams"][..], 90),
+        (&["spacer", "unroll"], 50),
+        (&["induction", "unroll"], 25),
+        (&["given", "guess", "hunt"], 25),
+        (&["learn", "unroll"], 0),
+    ] {
+        let disabled = ENGINES.into_iter().filter(|engine| !kept.contains(engine)).collect::<Vec<_>>().join(",");
+        let trial = Trial { generator: SMALL_SYSTEMS, environment: &[("TICKPROOF_DISABLE", &disabled)], timeout: "1" };
+        trial.passes(100..110, percent_decided, &["proved", "violated"]);
     }
 }
 
 #[test]
 fn no_simulated_run_contradicts_a_proof() {
-    let sources: Vec<_> = (100..180).map(|seed| explore(seed).source).collect();
+    let cases = (0..).filter_map(|seed| small_system(&mut Choices::seeded(seed))).filter(Case::is_correct);
+    // A simulation stops where an `assume` leaves it no way on.
+    let sources: Vec<_> = cases.map(|case| case.source).filter(|source| !source.contains("assume")).take(16).collect();
     let (reports, file) =
         (check_all("phase", &sources, &[]), tempfile::Builder::new().suffix(".phase").tempfile().unwrap());
     let verified: Vec<_> = sources.iter().zip(&reports).filter(|(_, report)| report["verdict"] == "verified").collect();
@@ -127,6 +133,6 @@ fn no_simulated_run_contradicts_a_proof() {
             .output()
             .unwrap();
         let run: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-        assert_eq!((list(&run["rows"]).len(), &run["stop"]), (60, &json!(null)), "{source}");
+        assert_eq!((list(&run["rows"]).len(), &run["stop"]), (60, &serde_json::Value::Null), "{source}");
     }
 }
