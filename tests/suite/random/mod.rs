@@ -7,9 +7,11 @@ mod choices;
 mod definitions;
 mod expression;
 mod guards;
+mod monitors;
 mod nodes;
 mod phases;
 mod programs;
+mod requirements;
 mod scope;
 mod statement;
 mod systems;
@@ -19,6 +21,7 @@ mod value;
 
 use definitions::{AXIOMS, DEFINITIONS};
 use programs::PROGRAMS;
+use requirements::REQUIREMENTS;
 use systems::{FORCED_SLICING, SYSTEMS};
 use trial::{Tally, Trial};
 
@@ -31,7 +34,14 @@ const MOST_EXPLAINED: usize = 5;
 fn long_run() {
     let setting = |name, default| std::env::var(name).map_or(default, |number| number.parse().expect(name));
     let (cases, mut seed) = (setting("TICKPROOF_RANDOM_CASES", 100_000), setting("TICKPROOF_RANDOM_SEED", 1000));
-    let trials = [(PROGRAMS, &[][..]), (SYSTEMS, &[]), (DEFINITIONS, &[]), (AXIOMS, &[]), (SYSTEMS, &[FORCED_SLICING])];
+    let trials = [
+        (PROGRAMS, &[][..]),
+        (SYSTEMS, &[]),
+        (DEFINITIONS, &[]),
+        (AXIOMS, &[]),
+        (SYSTEMS, &[FORCED_SLICING]),
+        (REQUIREMENTS, &[]),
+    ];
     let (mut tally, mut explained) = (Tally::default(), 0);
     for (generator, environment) in trials.into_iter().cycle() {
         let left = cases - (tally.right + tally.unknown + tally.wrong + tally.panics) as u64;
