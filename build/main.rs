@@ -1,4 +1,4 @@
-//! Generates the parser, embeds the Regelum importer and fetches Z3.
+//! Generates the parser, embeds the Regelum importer and links Z3.
 
 mod z3;
 
@@ -12,9 +12,8 @@ fn main() {
     if let Err(error) = embed_importer() {
         println!("cargo::error=the importer could not be embedded: {error}");
     }
-    match z3::locate() {
-        Ok(library) => println!("cargo::rustc-env=TICKPROOF_BUILT_Z3={}", library.display()),
-        Err(advice) => println!("cargo::error={advice}"),
+    if let Err(advice) = z3::locate().and_then(|library| z3::link(&library)) {
+        println!("cargo::error={advice}");
     }
 }
 

@@ -7,7 +7,7 @@ use std::process::Command;
 
 const VERSION: &str = "5.5.0.0";
 const LINUX_X86_64_HASH: &str = "fd14a8733748c4e5a6f8aa458ab592753436c97ee0900a17bcfd6f618bc7d060";
-const ALTERNATIVE: &str = "or set TICKPROOF_Z3 to the path of a Z3 shared library (4.13.3 or later)";
+const ALTERNATIVE: &str = "or set TICKPROOF_Z3 to the path of a Z3 shared library (4.13.4 or later)";
 
 pub fn locate() -> Result<PathBuf, String> {
     println!("cargo::rerun-if-env-changed=TICKPROOF_Z3");
@@ -27,6 +27,21 @@ pub fn locate() -> Result<PathBuf, String> {
     }
     println!("cargo::rerun-if-changed={}", library.display());
     Ok(library)
+}
+
+/// The binary finds the library beside itself, or else where it is now.
+pub fn link(library: &Path) -> Result<(), String> {
+    let folder = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
+    // The linker looks for this name, whatever the file is called.
+    let alias = folder.join(format!("libz3{}", consts::DLL_SUFFIX));
+    let _ = fs::remove_file(&alias);
+    std::os::unix::fs::symlink(library, &alias).map_err(|error| format!("could not link Z3: {error}"))?;
+    println!("cargo::rustc-link-search=native={}", folder.display());
+    let beside = if consts::OS == "macos" { "@executable_path" } else { "$ORIGIN" };
+    for place in [Path::new(beside)].into_iter().chain(library.parent()) {
+        println!("cargo::rustc-link-arg=-Wl,-rpath,{}", place.display());
+    }
+    Ok(())
 }
 
 fn install(folder: &Path) -> Result<(), Box<dyn std::error::Error>> {

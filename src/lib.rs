@@ -12,19 +12,25 @@ pub mod syntax;
 
 pub mod format;
 
-pub mod sema;
-
 pub mod logic;
 
-pub mod cfg;
+pub mod model;
+
+pub mod ir;
 
 pub mod phase;
+
+pub mod lower;
 
 pub mod db;
 
 pub mod exec;
 
 pub mod simulate;
+
+pub mod smt;
+
+pub mod kernel;
 
 pub mod engine;
 

@@ -12,15 +12,16 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
-use super::files::{read_text, unreadable};
+use super::files::unreadable;
 use super::import::{self, Imported};
 use super::{counterexamples, fail, find_files, human, obligations, print, read_source, sarif, watch};
-use crate::db::{Analysis, Plan};
+use crate::db::{Plan, Workspace};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::engine::{self, Budget, STACK_SIZE, locked};
-use crate::syntax::Dialect;
-use crate::text::{Span, count};
-use crate::verify::{self, Report, Verdict, Verifier};
+use crate::engine::{self, STACK_SIZE, locked};
+use crate::smt::Budget;
+use crate::text::Dialect;
+use crate::text::{FileId, Span, closest, count, read_text};
+use crate::verify::{self, Report, Selection, Verdict, Verifier};
 
 /// How long past its time-out a file may take to wind down before its last known results are used.
 const GRACE: Duration = Duration::from_millis(500);
@@ -55,6 +56,9 @@ pub struct Arguments {
     /// Also show each proof and its invariants
     #[arg(long, short)]
     verbose: bool,
+    /// Decide only this requirement or cover, or this family of them; may be repeated
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
     /// Check again whenever a file changes
     #[arg(long)]
     watch: bool,
@@ -86,19 +90,18 @@ pub(super) struct Checked {
 
 pub fn run(arguments: Arguments) -> ExitCode {
     let verifier = Arc::new(Verifier::new(arguments.jobs.map_or(0, usize::from)));
-    if arguments.emit_smt.is_some() {
-        verifier.keep_obligations();
-    }
+
     let status = if arguments.watch {
-        watch::forever(&arguments.paths, || check_all(&arguments, &verifier))
+        watch::forever(&arguments.paths, |read| check_all(&arguments, &verifier, read))
     } else {
-        check_all(&arguments, &verifier)
+        check_all(&arguments, &verifier, &mut Vec::new())
     };
     verifier.shut_down();
     status
 }
 
-fn check_all(arguments: &Arguments, verifier: &Arc<Verifier>) -> ExitCode {
+/// Adds the imported files to `read`.
+fn check_all(arguments: &Arguments, verifier: &Arc<Verifier>, read: &mut Vec<PathBuf>) -> ExitCode {
     let files = find_files(&arguments.paths);
     if files.is_empty() {
         return fail("found no .bpl or .phase file");
@@ -108,7 +111,17 @@ fn check_all(arguments: &Arguments, verifier: &Arc<Verifier>) -> ExitCode {
     let bar =
         if files.len() > 1 { ProgressBar::new(files.len() as u64).with_style(style) } else { ProgressBar::hidden() };
     let (mut verdicts, mut elements, mut trouble) = (Vec::new(), Vec::new(), None);
+    let mut names = Vec::new();
     in_order(&files, arguments, verifier, |checked| {
+        let plan = &checked.report.plan;
+        names.extend(
+            plan.system.iter().flat_map(|system| system.claims.values()).filter_map(|claim| claim.name.clone()),
+        );
+        read.extend(
+            plan.sources.files[1..]
+                .iter()
+                .filter_map(|file| if let FileId::Path(path) = &file.id { Some(path.clone()) } else { None }),
+        );
         verdicts.push(checked.report.verdict);
         if let Some(folder) = &arguments.emit_smt {
             trouble = obligations::write(folder, &checked)
@@ -136,7 +149,13 @@ fn check_all(arguments: &Arguments, verifier: &Arc<Verifier>) -> ExitCode {
         Format::Json => format!("{}\n", json!({"version": verify::json::VERSION, "files": elements})),
         Format::Sarif => format!("{:#}\n", sarif::log(elements)),
     });
-    match trouble {
+    let is_missing = |wanted: &&String| !names.iter().any(|name| Selection::names(wanted, name));
+    let missing = arguments.only.iter().find(is_missing).map(|wanted| {
+        let advice =
+            closest(wanted, names.iter().map(|name| &**name)).map(|meant| format!("; did you mean `{meant}`?"));
+        format!("there is no requirement or cover named `{wanted}`{}", advice.unwrap_or_default())
+    });
+    match trouble.or(missing) {
         Some(message) => fail(&message),
         None if written != ExitCode::SUCCESS => written,
         None => verdicts.into_iter().min().unwrap_or(Verdict::Invalid).exit_status().into(),
@@ -212,19 +231,30 @@ fn check_file(path: &Path, arguments: &Arguments, verifier: &Arc<Verifier>) -> C
         read_source(path)
     };
     let report = match source {
-        Ok((text, dialect)) => verify_in_time(text, dialect, verifier, budget),
+        Ok((text, dialect)) => {
+            let id = if path == Path::new("-") { FileId::Unsaved("-".into()) } else { FileId::of_path(path) };
+            let plan = move |workspace: &mut Workspace| workspace.plan(&id, text.into(), dialect, &|_| None);
+            verify_in_time(plan, Selection(arguments.only.clone()), verifier, budget)
+        }
         Err(error) => Report::undecided(&Arc::new(Plan::refused(error))),
     };
     Checked { path: path.display().to_string(), report, imported }
 }
 
 /// A step that cannot be interrupted, or a crash, leaves the results that were known by then.
-fn verify_in_time(text: String, dialect: Dialect, verifier: &Arc<Verifier>, budget: Budget) -> Report {
+fn verify_in_time(
+    plan: impl FnOnce(&mut Workspace) -> Arc<Plan> + Send + 'static,
+    selection: Selection,
+    verifier: &Arc<Verifier>,
+    budget: Budget,
+) -> Report {
     let (latest, (sender, done)) = (Arc::new(Mutex::new(None)), crossbeam_channel::bounded(1));
-    let (known, verifier, patience) = (latest.clone(), verifier.clone(), budget.remaining() + GRACE);
+    let (known, verifier, patience) = (latest.clone(), verifier.clone(), budget.time_left() + GRACE);
     let _ = thread::Builder::new().stack_size(STACK_SIZE).spawn(move || {
-        let analysis = Analysis::new(&text, dialect);
-        let _ = sender.send(verifier.verify(&analysis.plan(), &budget, &|report| *locked(&known) = Some(report)));
+        let mut workspace = Workspace::default();
+        let _ = sender.send(
+            verifier.verify_some(&plan(&mut workspace), &selection, &budget, &|report| *locked(&known) = Some(report)),
+        );
     });
     done.recv_timeout(patience).unwrap_or_else(|error| {
         let mut report = locked(&latest).take().unwrap_or_else(|| Report::undecided(&Arc::default()));

@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::{fail, read_source, single};
 use crate::dap;
 use crate::db::Plan;
-use crate::syntax::Dialect;
+use crate::text::Dialect;
 use crate::verify::Report;
 
 #[derive(clap::Args)]

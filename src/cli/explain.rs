@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use super::{fail, print};
 use crate::diagnostic::Code;
-use crate::sema::closest;
+use crate::text::closest;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -1,14 +1,14 @@
 //! Finding and reading source files.
 
 use std::fs::File;
-use std::io::{self, Read};
+
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::syntax::{Dialect, SIZE_LIMIT};
-use crate::text::Span;
+use crate::text::Dialect;
+use crate::text::{Span, read_text};
 
 /// Named files as they are, and the `.bpl` and `.phase` files in named folders that git does not ignore, in a
 /// stable order. A folder that cannot be listed stands for itself, so that reading it reports why.
@@ -32,13 +32,6 @@ pub fn find_files(paths: &[PathBuf]) -> Vec<PathBuf> {
 
 pub(super) fn unreadable(message: String) -> Diagnostic {
     Diagnostic::new(Code::UnreadableFile, Span::default(), message)
-}
-
-/// Lossy UTF-8, without a byte order mark. It reads just enough of an oversized file for the parser to refuse it.
-pub(super) fn read_text(source: impl Read) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    source.take(SIZE_LIMIT as u64 + 4).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
 }
 
 #[expect(clippy::result_large_err, reason = "called once per file")]

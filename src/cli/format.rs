@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use super::{find_files, print_diagnostics, read_source};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::text::Span;
+use crate::text::{Sources, Span};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,7 +30,7 @@ pub fn run(arguments: Arguments) -> ExitCode {
             }
             Ok(_) => {}
             Err((text, errors)) => {
-                print_diagnostics(&path.display().to_string(), &text, &errors);
+                print_diagnostics(&path.display().to_string(), &Sources::single(text.into()), &errors);
                 status = 2;
             }
         }

@@ -7,39 +7,39 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::engine::Outcome;
-use crate::text::{Document, Encoding, Position, Span, count};
-use crate::verify::{Report, proof_invariants};
+use crate::text::{Encoding, Position, Sources, Span, count};
+use crate::verify::{Report, Status, proof_invariants};
 
 /// Longer spans are shown by their first line.
 const MOST_LINES: u32 = 4;
 
-pub fn print_diagnostics(path: &str, text: &str, diagnostics: &[Diagnostic]) {
-    let document = Document::new(text);
-    let rendered: String = diagnostics.iter().map(|diagnostic| render(path, text, &document, diagnostic)).collect();
+pub fn print_diagnostics(path: &str, sources: &Sources, diagnostics: &[Diagnostic]) {
+    let rendered: String = diagnostics.iter().map(|diagnostic| render(path, sources, diagnostic)).collect();
     let _ = anstream::stderr().write_all(rendered.as_bytes());
 }
 
 /// Only the lines around a span are handed to the renderer, so a long file costs nothing extra.
 fn snippet<'a>(
-    path: &'a str,
-    text: &'a str,
-    document: &Document,
+    path: &str,
+    sources: &'a Sources,
     span: Span,
     kind: AnnotationKind,
     label: Option<&'a str>,
 ) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
+    let file = sources.file_at(span.start);
+    let (text, document, span) = (sources.source(file.span), sources.document(file), file.local(span));
     let [first, last] = [span.start, span.end].map(|offset| document.position(offset, Encoding::Utf8).line);
     let last = if last - first < MOST_LINES { last } else { first };
     let [start, end] = [(first, 0), (last, u32::MAX)]
         .map(|(line, column)| document.offset(Position { line, column }, Encoding::Utf8) as usize);
     let marked = (span.start as usize).min(end) - start..(span.end as usize).min(end) - start;
     Snippet::source(&text[start..end])
-        .path(path)
+        .path(file.path_beside(path))
         .line_start(first as usize + 1)
         .annotation(kind.span(marked).label(label))
 }
 
-fn render(path: &str, text: &str, document: &Document, diagnostic: &Diagnostic) -> String {
+fn render(path: &str, sources: &Sources, diagnostic: &Diagnostic) -> String {
     let level = match diagnostic.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
@@ -47,30 +47,35 @@ fn render(path: &str, text: &str, document: &Document, diagnostic: &Diagnostic) 
     };
     let mut group = Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.code.name()));
     // A binary file, or one line of a megabyte, is no use on a screen.
-    group = if text.is_empty() || matches!(diagnostic.code, Code::UnreadableFile | Code::LimitExceeded) {
-        let (line, column) = document.line_and_column(diagnostic.span.start);
-        group.element(Origin::path(path).line(line as usize).char_column(column as usize))
+    group = if sources.text.is_empty() || matches!(diagnostic.code, Code::UnreadableFile | Code::LimitExceeded) {
+        let (line, column) = sources.line_and_column(diagnostic.span.start);
+        group.element(
+            Origin::path(sources.file_at(diagnostic.span.start).path_beside(path))
+                .line(line as usize)
+                .char_column(column as usize),
+        )
     } else {
-        group.element(snippet(
-            path,
-            text,
-            document,
-            diagnostic.span,
-            AnnotationKind::Primary,
-            diagnostic.label.as_deref(),
-        ))
+        group.element(snippet(path, sources, diagnostic.span, AnnotationKind::Primary, diagnostic.label.as_deref()))
     };
     let related = diagnostic
         .related
         .iter()
-        .map(|(span, label)| snippet(path, text, document, *span, AnnotationKind::Context, Some(label)));
-    let lines: Vec<_> = diagnostic.steps.iter().map(|(span, _)| document.line_and_column(span.start).0).collect();
-    let width = lines.iter().max().map_or(0, |line| line.to_string().len());
+        .map(|(span, label)| snippet(path, sources, *span, AnnotationKind::Context, Some(label)));
+    let lines: Vec<_> =
+        diagnostic.steps.iter().map(|(span, _)| sources.line_and_column(span.start).0.to_string()).collect();
+    let width = lines.iter().map(String::len).max().unwrap_or(0);
+    let file = |span: &Span| {
+        if sources.is_own(*span) {
+            String::new()
+        } else {
+            format!("  ({})", sources.file_at(span.start).path_beside(path))
+        }
+    };
     let printable = |text: &str| text.replace(char::is_control, "\u{fffd}");
     let steps: Vec<_> = lines
         .iter()
         .zip(&diagnostic.steps)
-        .map(|(line, (_, step))| format!("line {line:>width$}  {}", printable(step)))
+        .map(|(line, (span, step))| format!("line {line:>width$}  {}{}", printable(step), file(span)))
         .collect();
     let notes = (!steps.is_empty()).then(|| steps.join("\n")).into_iter().chain(diagnostic.notes.iter().cloned());
     let mut groups = vec![group.elements(related).elements(notes.map(|note| Level::NOTE.no_name().message(note)))];
@@ -78,13 +83,28 @@ fn render(path: &str, text: &str, document: &Document, diagnostic: &Diagnostic) 
     Renderer::styled().decor_style(DecorStyle::Ascii).render(&groups) + "\n\n"
 }
 
+/// Undecided checks that have the same to say share one message.
+fn gathered<'a>(diagnostics: impl Iterator<Item = &'a Diagnostic>) -> Vec<Diagnostic> {
+    let mut shown: Vec<Diagnostic> = Vec::new();
+    for next in diagnostics {
+        let is_alike =
+            |first: &&mut Diagnostic| (first.code, &first.notes, &first.help) == (next.code, &next.notes, &next.help);
+        match (next.code == Code::CheckUnknown).then(|| shown.iter_mut().find(is_alike)).flatten() {
+            Some(first) => first.related.push((next.span, "also undecided".into())),
+            None => shown.push(next.clone()),
+        }
+    }
+    shown
+}
+
 /// The diagnostics, then a line with the verdict. `verbose` adds every proof.
 pub(super) fn report(path: &str, report: &Report, verbose: bool) -> String {
-    let (text, document) = (&report.plan.parse.text, Document::new(&report.plan.parse.text));
+    let sources = &report.plan.sources;
     let is_shown =
         |diagnostic: &&Diagnostic| verbose || !matches!(diagnostic.code, Code::AssertProved | Code::NeverTaken);
     let mut output: String =
-        report.diagnostics.iter().filter(is_shown).map(|each| render(path, text, &document, each)).collect();
+        gathered(report.diagnostics.iter().filter(is_shown)).iter().map(|each| render(path, sources, each)).collect();
+    output += &super::requirements::table(report);
     let proofs = report
         .checks
         .iter()
@@ -94,12 +114,13 @@ pub(super) fn report(path: &str, report: &Report, verbose: bool) -> String {
         found.map(|each| (each.span, !each.is_between_ticks, each.condition.to_string())).collect();
     output.extend(invariants.iter().map(|(span, is_at_its_line, invariant)| {
         let remark = if *is_at_its_line { "" } else { " // between ticks" };
-        format!("{path}:{}: invariant {invariant};{remark}\n", document.line_and_column(span.start).0)
+        let path = sources.file_at(span.start).path_beside(path);
+        format!("{path}:{}: invariant {invariant};{remark}\n", sources.line_and_column(span.start).0)
     }));
     let mut parts = Vec::new();
-    for status in ["proved", "violated", "unknown"] {
+    for status in [Status::Proved, Status::Violated, Status::Unknown] {
         let number = report.checks.iter().filter(|result| result.status() == status).count();
-        parts.extend((number > 0).then(|| format!("{} {status}", count(number, "check"))));
+        parts.extend((number > 0).then(|| format!("{} {}", count(number, "check"), status.name())));
     }
     let (accepted, all) =
         (report.components.iter().filter(|result| result.is_accepted()).count(), report.components.len());

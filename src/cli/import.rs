@@ -12,10 +12,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{fail, human, print};
-use crate::engine::Budget;
+use crate::smt::Budget;
+use crate::syntax;
 use crate::syntax::tree::{ItemKind, StatementKind};
-use crate::syntax::{self, Dialect};
-use crate::text::{Document, Span};
+use crate::text::{Dialect, Document, Span};
 use crate::verify::Report;
 
 const IMPORTER: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/importer.rs"));
@@ -148,7 +148,7 @@ impl Imported {
 
     /// Shows the generated text, and names the Python line under each diagnostic.
     pub fn human(&self, path: &str, report: &Report, verbose: bool) -> String {
-        let (mut report, document) = (report.clone(), Document::new(&report.plan.parse.text));
+        let (mut report, document) = (report.clone(), Document::new(&report.plan.sources.text));
         for diagnostic in report.diagnostics.iter_mut().filter(|_| !self.origins.is_empty()) {
             let (file, line) = self.origin(document.line_and_column(diagnostic.span.start).0);
             diagnostic.notes.push(format!("from {file}:{line}"));

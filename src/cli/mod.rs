@@ -11,6 +11,7 @@ mod human;
 mod import;
 mod lsp;
 mod obligations;
+mod requirements;
 mod run;
 mod sarif;
 mod single;
@@ -23,7 +24,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 pub use files::{find_files, read_source};
 pub use human::print_diagnostics;
 
-use crate::engine;
+use crate::{engine, smt};
 
 const BAD_USAGE: u8 = 2;
 
@@ -62,7 +63,10 @@ enum Command {
     /// Print the path of the Z3 library in use
     Z3Library,
     #[command(hide = true)]
-    Worker,
+    Worker {
+        #[arg(long)]
+        version: bool,
+    },
 }
 
 pub fn main() -> ExitCode {
@@ -82,7 +86,7 @@ fn dispatch(arguments: Arguments) -> ExitCode {
         None => print(&format!(
             "tickproof {}\n{}\n",
             env!("CARGO_PKG_VERSION"),
-            engine::z3_version().map_or_else(|why| why, |version| format!("Z3 {version}"))
+            smt::z3_version().map_or_else(|why| why, |version| format!("Z3 {version}"))
         )),
         Some(Command::Check(arguments)) => check::run(arguments),
         Some(Command::Run(arguments)) => run::run(arguments),
@@ -97,8 +101,8 @@ fn dispatch(arguments: Arguments) -> ExitCode {
             clap_complete::generate(shell, &mut Arguments::command(), "tickproof", &mut script);
             print(&String::from_utf8_lossy(&script))
         }
-        Some(Command::Z3Library) => print(&format!("{}\n", engine::library_path().display())),
-        Some(Command::Worker) => engine::serve(),
+        Some(Command::Z3Library) => print(&format!("{}\n", smt::library_path().display())),
+        Some(Command::Worker { version }) => smt::serve(version),
     }
 }
 

@@ -7,14 +7,14 @@ use std::{fs, io};
 use indexmap::IndexMap;
 
 use super::check::Checked;
-use crate::engine::{Outcome, stand_alone};
+use crate::engine::Outcome;
 use crate::logic::fingerprint;
-use crate::text::Document;
+use crate::smt::stand_alone;
 
 /// One script per obligation, in a folder named after the file. Checks that share a proof share its scripts.
 pub(super) fn write(folder: &Path, Checked { path, report, .. }: &Checked) -> io::Result<()> {
-    let document = Document::new(&report.plan.parse.text);
-    let line = |offset: u32| document.line_and_column(offset).0;
+    let plan = &report.plan;
+    let line = |offset: u32| plan.sources.line_and_column(offset).0;
     let mut results: Vec<_> = report
         .checks
         .iter()
@@ -26,10 +26,10 @@ pub(super) fn write(folder: &Path, Checked { path, report, .. }: &Checked) -> io
         .iter()
         .flat_map(|system| system.components.iter().zip(&report.components).map(move |pair| (system, pair)))
     {
-        let name = line(component.span(system).start);
-        let certified = result.certificate.as_ref().and_then(|certificate| certificate.proof(&component.problem));
+        let name = line(plan.component_span(system, component).start);
+        let certified = result.certificate.as_ref().and_then(|certificate| certificate.proof.clone());
         results.extend([
-            (format!("c2star-{name}"), certified.map(|proof| Outcome::Proved(Arc::new(proof)))),
+            (format!("c2star-{name}"), certified.map(Outcome::Proved)),
             (format!("refined-{name}"), result.refined.clone()),
         ]);
     }
@@ -49,8 +49,9 @@ pub(super) fn write(folder: &Path, Checked { path, report, .. }: &Checked) -> io
     {
         fs::remove_file(old.path())?;
     }
-    let obligations =
-        proofs.values().flat_map(|(proof, names)| proof.obligations.iter().map(move |obligation| (obligation, names)));
+    let obligations = proofs
+        .values()
+        .flat_map(|(proof, names)| proof.obligations().into_iter().map(move |obligation| (obligation, names)));
     for (number, (obligation, names)) in obligations.enumerate() {
         let header = format!("; For {}: {}. Expected: unsat.\n", names.join(", "), obligation.title);
         fs::write(

@@ -12,9 +12,9 @@ use super::{fail, print_diagnostics};
 use crate::db::Plan;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::engine::C2star;
+use crate::logic::Routine;
 use crate::phase::System;
 use crate::simulate::{self, Format, Limits, Row, Simulation, Stop, Table};
-use crate::text::Document;
 use crate::verify::{ComponentResult, Report, Verdict};
 
 #[derive(clap::Args)]
@@ -110,7 +110,7 @@ fn admit(arguments: &Arguments, plan: &Arc<Plan>, system: &System) -> Result<(),
     // The guards are checked before anything else about a system, and its other checks need not be waited for.
     let is_enough = |report: &Report| {
         let is_past_guards = report.components.iter().any(|result| result.certificate.is_some())
-            || report.checks.iter().any(|result| !plan.procedures.contains_key(&result.check.site.owner));
+            || report.checks.iter().any(|result| !matches!(result.check.site.routine(), Some(Routine::Procedure(_))));
         report.decided || is_past_guards && (!system.options.strict || report.components.iter().all(is_settled))
     };
     let report = verify(plan, arguments.timeout, is_enough);
@@ -123,7 +123,16 @@ fn admit(arguments: &Arguments, plan: &Arc<Plan>, system: &System) -> Result<(),
         _ if !undefined.is_empty() => (undefined, "its executions are undefined".to_owned()),
         _ if !system.options.strict || report.components.iter().all(ComponentResult::is_accepted) => return Ok(()),
         _ => (
-            select(&|code| code == Code::TickDiverges || code.name().starts_with("c2star")),
+            select(&|code| {
+                matches!(
+                    code,
+                    Code::TickDiverges
+                        | Code::C2starInfinite
+                        | Code::C2starUnproved
+                        | Code::C2starUnknown
+                        | Code::C2starUnsupported
+                )
+            }),
             format!("a tick may never end; {advice}"),
         ),
     };
@@ -143,7 +152,7 @@ fn write_rows(
     let written = simulate::sink(arguments.format, table, BufWriter::new(io::stdout().lock())).and_then(|mut sink| {
         std::iter::from_fn(|| rows.next()?.map_err(|reason| stop = Some(reason)).ok())
             .try_for_each(|row| sink.row(&row))?;
-        sink.finish(stop.as_deref(), &Document::new(&plan.parse.text))
+        sink.finish(stop.as_deref(), &plan.sources)
     });
     match written {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
@@ -155,6 +164,6 @@ fn write_rows(
 
 impl Arguments {
     fn report(&self, plan: &Plan, diagnostics: &[Diagnostic]) {
-        print_diagnostics(&self.file.display().to_string(), &plan.parse.text, diagnostics);
+        print_diagnostics(&self.file.display().to_string(), &plan.sources, diagnostics);
     }
 }

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::check::Checked;
 use crate::diagnostic::{Code, Diagnostic, Severity};
-use crate::text::{Document, Span};
+use crate::text::FileId;
+use crate::text::Span;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
@@ -26,14 +27,17 @@ fn uri(path: &str) -> String {
 }
 
 pub(super) fn results(Checked { path, report, imported }: &Checked) -> Vec<Value> {
-    let document = Document::new(&report.plan.parse.text);
+    let sources = &report.plan.sources;
     let location = |span: Span| {
+        // The standard library is no file of the repository.
+        let span = if sources.file_at(span.start).id == FileId::Standard { sources.anchor(span) } else { span };
+        let path = sources.file_at(span.start).path_beside(path);
         let ((line, column), (end_line, end_column)) =
-            (document.line_and_column(span.start), document.line_and_column(span.end));
+            (sources.line_and_column(span.start), sources.line_and_column(span.end));
         let (file, region) = match imported.as_ref().map(|imported| imported.origin(line)) {
             Some((file, line)) => (file, json!({"startLine": line})),
             None => (
-                &**path,
+                &*path,
                 json!({"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column}),
             ),
         };

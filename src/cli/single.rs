@@ -6,18 +6,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{print_diagnostics, read_source};
-use crate::db::{Analysis, Plan};
-use crate::engine::Budget;
+use crate::db::{Plan, Workspace};
+use crate::smt::Budget;
+use crate::text::FileId;
 use crate::verify::{Report, Verdict, Verifier};
 
 /// Prints the errors of an invalid file.
 pub(super) fn load(path: &Path) -> Result<Arc<Plan>, ExitCode> {
     let plan = match read_source(path) {
-        Ok((text, dialect)) => Analysis::new(&text, dialect).plan(),
+        Ok((text, dialect)) => Workspace::default().plan(&FileId::of_path(path), text.into(), dialect, &|_| None),
         Err(error) => Arc::new(Plan::refused(error)),
     };
     if plan.is_invalid() {
-        print_diagnostics(&path.display().to_string(), &plan.parse.text, &plan.diagnostics);
+        print_diagnostics(&path.display().to_string(), &plan.sources, &plan.diagnostics);
         return Err(Verdict::Invalid.exit_status().into());
     }
     Ok(plan)

@@ -7,12 +7,12 @@ use std::time::Duration;
 use notify::{RecursiveMode, Watcher};
 
 use super::{fail, import};
-use crate::syntax::Dialect;
+use crate::text::Dialect;
 
 /// Editors save in several steps.
 const SETTLING: Duration = Duration::from_millis(80);
 
-pub(super) fn forever(paths: &[PathBuf], check: impl Fn() -> ExitCode) -> ExitCode {
+pub(super) fn forever(paths: &[PathBuf], check: impl Fn(&mut Vec<PathBuf>) -> ExitCode) -> ExitCode {
     if paths.iter().any(|path| path == Path::new("-")) {
         return fail("--watch cannot watch standard input");
     }
@@ -33,12 +33,20 @@ pub(super) fn forever(paths: &[PathBuf], check: impl Fn() -> ExitCode) -> ExitCo
         }
         Ok(watcher)
     });
-    let _watcher = match watching {
+    let mut watcher = match watching {
         Ok(watcher) => watcher,
         Err(error) => return fail(&format!("cannot watch for changes: {error}")),
     };
     loop {
-        let status = check();
+        let mut imported = Vec::new();
+        let status = check(&mut imported);
+        for folder in imported.iter().filter_map(|file| file.parent()) {
+            let is_watched =
+                paths.iter().any(|path| path.is_dir() && path.canonicalize().is_ok_and(|it| folder.starts_with(it)));
+            if !is_watched && let Err(error) = watcher.watch(folder, RecursiveMode::NonRecursive) {
+                eprintln!("cannot watch {}: {error}", folder.display());
+            }
+        }
         eprintln!("watching for changes; press Ctrl-C to stop");
         if changes.recv().is_err() {
             return status;

@@ -96,11 +96,11 @@ impl<'a> Debugger<'a> {
         let breakpoint = breakpoints.iter().find(|breakpoint| breakpoint.covers(moment))?;
         let Some(condition) = &breakpoint.condition else { return Some(Pause::Breakpoint(None)) };
         let snapshot = self.timeline.snapshot(position);
-        let (frame, parse) = (&snapshot.frames[0], &self.timeline.recording.plan.parse);
-        let scope =
-            if frame.depth == 0 && frame.locals.is_empty() { frame.node.as_deref().unwrap_or("") } else { &frame.name };
+        let (frame, recording) = (&snapshot.frames[0], self.timeline.recording);
+        let node = frame.node.as_ref().map(ToString::to_string).unwrap_or_default();
+        let scope = if frame.depth == 0 && frame.locals.is_empty() { &node } else { &frame.name };
         let watch = self.conditions.entry((condition.clone(), scope.to_owned()));
-        let complaint = match watch.or_insert_with(|| Watch::new(parse, condition, &snapshot, frame)) {
+        let complaint = match watch.or_insert_with(|| Watch::new(recording, condition, frame)) {
             Ok(watch) if *watch.sort() != crate::logic::Sort::Bool => format!("`{condition}` is not a condition"),
             Ok(watch) => {
                 let value = evaluate(&mut self.timeline, watch, position, &snapshot, 0);
@@ -124,7 +124,7 @@ impl<'a> Debugger<'a> {
 
     pub fn evaluate(&mut self, expression: &str, frame: usize) -> Result<Value, String> {
         let scope = self.snapshot.frames.get(frame).ok_or("there is no such frame")?;
-        let watch = Watch::new(&self.timeline.recording.plan.parse, expression, &self.snapshot, scope)?;
+        let watch = Watch::new(self.timeline.recording, expression, scope)?;
         let datum = evaluate(&mut self.timeline, &watch, self.position, &self.snapshot, frame);
         let (is_open, sort) =
             (matches!(datum, Datum::Open(_)) && watch.sort().as_map().is_none(), watch.sort().clone());

@@ -6,15 +6,17 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::cfg::Program;
-use crate::db::{Analysis, Plan};
+use crate::db::{Plan, Workspace};
 use crate::diagnostic::Diagnostic;
-use crate::engine::{Counterexample, Outcome, PhasePath};
+use crate::engine::Outcome;
 use crate::exec::Witness;
+use crate::ir::Program;
+use crate::kernel::{Counterexample, PhasePath};
+use crate::logic::Routine;
 use crate::simulate::{Limits, Simulation, program_to_run};
-use crate::syntax::Dialect;
-use crate::text::{Document, Span};
-use crate::verify::Report;
+use crate::text::Dialect;
+use crate::text::{FileId, Sources, Span};
+use crate::verify::{Report, Status};
 
 const DEFAULT_SECONDS: f64 = 10.0;
 
@@ -57,7 +59,7 @@ pub enum Course {
 
 pub struct Recording {
     pub plan: Arc<Plan>,
-    pub document: Document,
+    pub workspace: Workspace,
     pub course: Course,
     pub ending: Ending,
 }
@@ -73,9 +75,11 @@ impl Launch {
     pub fn record(&self, host: &dyn Host) -> Result<Recording, String> {
         let path = self.program.display();
         let (text, dialect) = host.read(&self.program).map_err(|error| format!("{path}: {error}"))?;
-        let (plan, document) = (Analysis::new(&text, dialect).plan(), Document::new(&text));
+        let mut workspace = Workspace::default();
+        let plan = workspace.plan(&FileId::of_path(&self.program), text.into(), dialect, &|_| None);
         let located = |error: &Diagnostic| {
-            let (line, column) = document.line_and_column(error.span.start);
+            let (line, column) = plan.sources.line_and_column(error.span.start);
+            let path = plan.sources.file_at(error.span.start).path_beside(&path.to_string());
             format!("{path}:{line}:{column}: {}", error.message)
         };
         let is_fatal = |error: &&Diagnostic| {
@@ -89,7 +93,7 @@ impl Launch {
             Mode::Counterexample => {
                 let timeout = Duration::try_from_secs_f64(self.timeout.unwrap_or(DEFAULT_SECONDS));
                 let report = host.verify(&plan, timeout.map_err(|_| "`timeout` must be a number of seconds")?);
-                self.choose(&report, &document).ok_or_else(|| match report.diagnostics.iter().find(|each| each.code.leaves_executions_undefined()) {
+                self.choose(&report, &plan.sources).ok_or_else(|| match report.diagnostics.iter().find(|each| each.code.leaves_executions_undefined()) {
                     Some(error) => located(error),
                     None => format!(
                         "{path} has no counterexample (its verdict is `{}`); launch with \"mode\": \"run\" to step through a simulation",
@@ -98,7 +102,7 @@ impl Launch {
                 })?
             }
         };
-        Ok(Recording { plan, document, course, ending })
+        Ok(Recording { plan, workspace, course, ending })
     }
 
     fn simulate(&self, plan: &Plan) -> Result<(Course, Ending), String> {
@@ -117,14 +121,19 @@ impl Launch {
     }
 
     /// The finding on the line, else one in the declaration around it, else the first.
-    fn choose(&self, report: &Report, document: &Document) -> Option<(Course, Ending)> {
-        let line = |offset: u32| document.line_and_column(offset).0;
-        let is_here =
-            |span: Span| self.line.is_some_and(|wanted| (line(span.start)..=line(span.end)).contains(&wanted));
-        let around = report.plan.parse.tree.items.iter().find(|item| is_here(item.span));
+    fn choose(&self, report: &Report, sources: &Sources) -> Option<(Course, Ending)> {
+        let line = |offset: u32| sources.line_and_column(offset).0;
+        let is_here = |span: Span| {
+            sources.is_own(span)
+                && self.line.is_some_and(|wanted| (line(span.start)..=line(span.end)).contains(&wanted))
+        };
+        let around = report.plan.parse().tree.items.iter().find(|item| is_here(item.span));
         let distance = |span: Span| (!is_here(span), !around.is_some_and(|item| item.span.contains(span)));
         let findings = findings(report).into_iter().filter(|finding| {
-            let is_wanted = self.procedure.as_ref().is_none_or(|name| finding.owner == Some(name));
+            let is_wanted = self
+                .procedure
+                .as_ref()
+                .is_none_or(|name| finding.owner.is_some_and(|owner| owner.to_string() == *name));
             is_wanted && (finding.is_failure || finding.places.iter().any(|place| !distance(*place).1))
         });
         let finding = findings.min_by_key(|finding| finding.places.iter().map(|place| distance(*place)).min())?;
@@ -144,7 +153,7 @@ enum Evidence<'a> {
 struct Finding<'a> {
     places: Vec<Span>,
     /// The procedure that has the check.
-    owner: Option<&'a str>,
+    owner: Option<&'a Routine>,
     evidence: Evidence<'a>,
     message: String,
     is_failure: bool,
@@ -154,14 +163,13 @@ fn findings(report: &Report) -> Vec<Finding<'_>> {
     let mut findings = Vec::new();
     for result in &report.checks {
         let Some(Outcome::Violated(found)) = &result.outcome else { continue };
-        let code = format!("{}-violated", result.check.kind.name());
-        let diagnostic = report.diagnostics.iter().find(|each| each.span == result.span && each.code.name() == code);
+        let is_failure = result.status() == Status::Violated;
         findings.push(Finding {
             places: vec![result.span],
-            owner: Some(&result.check.site.owner),
+            owner: result.check.site.routine(),
             evidence: Evidence::Execution(found),
-            message: diagnostic.map_or(code, |diagnostic| diagnostic.message.clone()),
-            is_failure: true,
+            message: result.diagnostic(&report.plan).map(|diagnostic| diagnostic.message).unwrap_or_default(),
+            is_failure,
         });
     }
     let Some(system) = &report.plan.system else { return findings };
@@ -180,7 +188,7 @@ fn findings(report: &Report) -> Vec<Finding<'_>> {
             }
             (_, None) => continue,
         };
-        let places = component.phases.iter().map(|phase| system.phases[*phase].span).collect();
+        let places = component.phases.iter().map(|phase| report.plan.at(system.phases[*phase].place)).collect();
         findings.push(Finding { places, owner: None, evidence, message, is_failure: !result.is_accepted() });
     }
     findings

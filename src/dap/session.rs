@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -12,6 +12,7 @@ use super::debugger::{Breakpoint, Debugger, Motion, Pause};
 use super::launch::{Host, Launch, Recording};
 use super::timeline::Timeline;
 use super::wire::{self, Request, Sender};
+use crate::text::FileId;
 use crate::text::{Encoding, Position, Span};
 
 const THREAD: u32 = 1;
@@ -137,19 +138,21 @@ impl<'a> Session<'a> {
         self.launched.as_mut().map(|(_, debugger)| debugger).ok_or("nothing has been launched".into())
     }
 
-    fn placed(&self, breakpoint: &SourceBreakpoint) -> Option<Breakpoint> {
-        let (document, line) = (&self.recording.get()?.document, breakpoint.line.checked_sub(self.origin.line)?);
+    fn placed(&self, path: &Path, breakpoint: &SourceBreakpoint) -> Option<Breakpoint> {
+        let sources = &self.recording.get()?.plan.sources;
+        let file = sources.files.iter().find(|file| matches!(&file.id, FileId::Path(own) if own == path))?;
+        let (document, line) = (sources.document(file), breakpoint.line.checked_sub(self.origin.line)?);
         let [start, end] = [0, u32::MAX].map(|column| document.offset(Position { line, column }, Encoding::Utf8));
         let condition = breakpoint.condition.clone().filter(|condition| !condition.trim().is_empty());
-        Some(Breakpoint { line: Span::new(start, end), condition })
+        Some(Breakpoint { line: Span::new(start, end).shifted(file.span.start), condition })
     }
 
     fn set_breakpoints(&mut self, arguments: &Value) -> Result<Value, String> {
         let path = identity(parse(&arguments["source"]["path"])?);
         let wanted = parse::<Option<Vec<SourceBreakpoint>>>(&arguments["breakpoints"])?.unwrap_or_default();
         let is_passed = |breakpoint: &SourceBreakpoint| {
-            let Some((launch, debugger)) = &self.launched else { return true };
-            let placed = self.placed(breakpoint).filter(|_| identity(launch.program.clone()) == path);
+            let Some((_, debugger)) = &self.launched else { return true };
+            let placed = self.placed(&path, breakpoint);
             placed.is_some_and(|placed| debugger.timeline.moments.iter().any(|moment| placed.covers(moment)))
         };
         let answer = |breakpoint: &SourceBreakpoint| match is_passed(breakpoint) {
@@ -163,9 +166,8 @@ impl<'a> Session<'a> {
 
     fn go(&mut self, motion: Motion) -> Result<Value, String> {
         let wanted =
-            self.launched.as_ref().and_then(|(launch, _)| self.breakpoints.get(&identity(launch.program.clone())));
-        let breakpoints: Vec<_> =
-            wanted.into_iter().flatten().filter_map(|breakpoint| self.placed(breakpoint)).collect();
+            self.breakpoints.iter().flat_map(|(path, all)| all.iter().map(move |breakpoint| (path, breakpoint)));
+        let breakpoints: Vec<_> = wanted.filter_map(|(path, breakpoint)| self.placed(path, breakpoint)).collect();
         let debugger = self.debugger()?;
         let ending = &debugger.timeline.recording.ending;
         let (reason, text) = match debugger.go(motion, &breakpoints) {
@@ -192,11 +194,17 @@ impl<'a> Session<'a> {
     fn stack_trace(&self, start: usize, levels: usize) -> Result<Value, String> {
         let (launch, debugger) = self.launched.as_ref().ok_or("nothing has been launched")?;
         let path = std::path::absolute(&launch.program).map_err(|error| error.to_string())?;
-        let source =
-            json!({"name": path.file_name().unwrap_or_default().to_string_lossy(), "path": path.to_string_lossy()});
+        let sources = &debugger.timeline.recording.plan.sources;
         let frames = &debugger.snapshot.frames;
         let describe = |(position, frame): (usize, &super::snapshot::Frame)| {
-            let at = debugger.timeline.recording.document.position(frame.span.start, Encoding::Utf16);
+            // The standard library has no file, so its frames stand at the `import`.
+            let is_standard = sources.file_at(frame.span.start).id == FileId::Standard;
+            let span = if is_standard { sources.anchor(frame.span) } else { frame.span };
+            let file = sources.file_at(span.start);
+            let path = if let (FileId::Path(other), false) = (&file.id, sources.is_own(span)) { other } else { &path };
+            let source =
+                json!({"name": path.file_name().unwrap_or_default().to_string_lossy(), "path": path.to_string_lossy()});
+            let at = sources.document(file).position(file.local(span).start, Encoding::Utf16);
             let (line, column) = (at.line + self.origin.line, at.column + self.origin.column);
             json!({"id": position + 1, "name": frame.name, "source": source, "line": line, "column": column})
         };

@@ -5,8 +5,8 @@ use indexmap::IndexMap;
 use super::launch::Course;
 use super::timeline::{Moment, Timeline};
 use crate::exec::{Datum, Machine, State};
-use crate::logic::{Name, Variable};
-use crate::phase::TICK;
+use crate::logic::Variable;
+use crate::logic::{Member, Routine};
 use crate::text::Span;
 
 /// Of a deep recursion, only the innermost calls are listed.
@@ -20,7 +20,7 @@ pub struct Frame {
     pub span: Span,
     pub depth: usize,
     /// The node whose variables need no prefix here.
-    pub node: Option<Name>,
+    pub node: Option<Member>,
     pub locals: Values,
 }
 
@@ -33,7 +33,7 @@ pub struct Snapshot {
 
 impl Timeline<'_> {
     pub fn runs_a_system(&self) -> bool {
-        self.machine.as_ref().is_none_or(|machine| &*machine.program.procedures[0].name == TICK)
+        self.machine.as_ref().is_none_or(|machine| machine.program.is_system())
     }
 
     pub fn snapshot(&mut self, position: usize) -> Snapshot {
@@ -60,8 +60,12 @@ impl Timeline<'_> {
                 (None, _) => "initial state".to_owned(),
             };
             let node = moment.node.as_ref().map(|node| (format!("node {node}"), moment.span));
-            let phase = phase.map(|phase| (format!("phase {}", phase.name), phase.span));
-            for (name, span) in node.into_iter().chain(phase).chain([(outermost, system.phases[system.initial].span)]) {
+            let phase = phase.map(|phase| (format!("phase {}", phase.name), self.recording.plan.at(phase.place)));
+            for (name, span) in node
+                .into_iter()
+                .chain(phase)
+                .chain([(outermost, self.recording.plan.at(system.phases[system.initial].place))])
+            {
                 snapshot.frames.push(Frame { name, span, node: moment.node.clone(), ..Frame::default() });
             }
         }
@@ -83,15 +87,14 @@ impl Timeline<'_> {
             // The tick loop has no source of its own; a body's temporaries, such as copies for `old`, have no name.
             let Some(lowered) = plan.lowered(name) else { continue };
             let is_declared = |variable: &Variable| {
-                !variable.name().contains("::old(")
-                    && lowered.procedure.variables().any(|declared| declared == variable)
+                variable.name().is_declared() && lowered.procedure.variables().any(|declared| declared == variable)
             };
             let locals = machine.locals(call).filter(|(variable, _)| is_declared(variable));
             frames.push(Frame {
                 name: name.to_string(),
                 span,
                 depth,
-                node: name.strip_suffix(".update").filter(|_| plan.system.is_some()).map(Name::from),
+                node: if let Routine::Update(node) = name { Some(node.clone()) } else { None },
                 locals: locals.map(|(variable, datum)| (variable.clone(), datum.clone())).collect(),
             });
             let site = call.call.and_then(|call| machine.program.edge(call).site.as_ref());
@@ -101,7 +104,7 @@ impl Timeline<'_> {
         // Variables that a termination check adds have a space in their name.
         Snapshot {
             frames,
-            globals: machine.globals.iter().filter(|each| !each.name().contains(' ')).filter_map(global).collect(),
+            globals: machine.globals.iter().filter(|each| each.name().is_declared()).filter_map(global).collect(),
         }
     }
 }

@@ -1,10 +1,10 @@
 //! The places at which the debugger can pause, in order.
 
 use super::launch::{Course, Recording};
-use crate::cfg::{CheckKind, Edge, Program, Role, Step};
-use crate::engine::PhasePath;
 use crate::exec::{Machine, Silent, State, World};
-use crate::logic::Name;
+use crate::ir::{CheckKind, Edge, Program, Role, Step};
+use crate::kernel::PhasePath;
+use crate::logic::Member;
 use crate::phase::{Component, System};
 use crate::text::Span;
 use crate::verify::witness_steps;
@@ -23,7 +23,7 @@ pub struct Moment {
     pub tick: Option<usize>,
     pub phase: Option<usize>,
     /// The node that is about to run.
-    pub node: Option<Name>,
+    pub node: Option<Member>,
     /// It is in the part that repeats forever.
     pub repeats: bool,
 }
@@ -41,7 +41,10 @@ pub struct Timeline<'a> {
 fn is_a_pause(edge: &Edge) -> bool {
     match edge.role {
         Role::Hidden | Role::Initial | Role::TickStart | Role::TickEnd | Role::LoopStart => false,
-        Role::Passed(kind) => !matches!(kind, CheckKind::Domain | CheckKind::Division | CheckKind::Requires),
+        Role::Passed(kind) => !matches!(
+            kind,
+            CheckKind::Domain | CheckKind::Range | CheckKind::Index | CheckKind::Division | CheckKind::Requires
+        ),
         _ => true,
     }
 }
@@ -98,11 +101,17 @@ impl<'a> Timeline<'a> {
 
     /// A phase is entered in one state, and its guards are evaluated in the next.
     fn walk(&mut self, system: &System, component: &Component, path: &PhasePath) {
-        let mut transitions = witness_steps(system, component, path).into_iter().map(|(span, _)| span);
+        let mut transitions =
+            witness_steps(&self.recording.plan, system, component, path).into_iter().map(|(span, _)| span);
         for (step, state) in path.states.iter().enumerate() {
             let (phase, repeats) = (component.phases[state.phase], path.loop_start.is_some_and(|start| start <= step));
-            let entry =
-                Moment { step, span: system.phases[phase].span, phase: Some(phase), repeats, ..Moment::default() };
+            let entry = Moment {
+                step,
+                span: self.recording.plan.at(system.phases[phase].place),
+                phase: Some(phase),
+                repeats,
+                ..Moment::default()
+            };
             self.moments.push(entry.clone());
             let taken = transitions.next().filter(|_| step + 1 < path.states.len());
             self.moments.extend(taken.map(|span| Moment { step: step + 1, span, ..entry }));

@@ -3,33 +3,43 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use crate::cfg::{Check, Lowered, Program, Site, Source};
 use crate::diagnostic::Diagnostic;
-use crate::logic::{Name, Term};
-use crate::phase::System;
-use crate::syntax::Parse;
-use crate::text::Span;
+use crate::ir::{Check, Lowered, Procedure, Program, Site};
+use crate::logic::{Name, Routine};
+use crate::lower::{Definitions, Layout};
+use crate::model::{Scope, SourceMap};
+use crate::phase::{Claim, Component, System};
+use crate::syntax::{self, Parse};
+use crate::text::{Dialect, Place, Sources, Span};
 
 /// A procedure at which executions start, and the checks to decide from there.
 #[derive(Debug, PartialEq)]
 pub struct Entry {
     pub program: Program,
     pub checks: Vec<Check>,
-    /// Of the two fields above.
+    /// Of the program.
     pub fingerprint: u128,
 }
 
+/// In a file with errors, it has the parts that the errors cannot affect.
 #[derive(Debug, Default)]
 pub struct Plan {
-    pub parse: Arc<Parse>,
-    /// All that is known without solving. If one of these makes the file invalid, the rest is empty.
+    pub sources: Arc<Sources>,
+    pub dialect: Dialect,
+    /// All that is known without solving.
     pub diagnostics: Vec<Diagnostic>,
     /// The declared procedures, with or without a body.
     pub procedures: BTreeMap<Name, Arc<Lowered>>,
     pub entries: Vec<Arc<Entry>>,
+    /// Executions start at one procedure only, so others may never run.
+    pub has_sole_entry: bool,
     pub system: Option<Arc<System>>,
-    pub axioms: Arc<[Term]>,
-    pub(super) ticks: OnceLock<Program>,
+    pub scope: Arc<Scope>,
+    pub definitions: Arc<Definitions>,
+    pub layout: Arc<Layout>,
+    pub(super) map: SourceMap,
+    pub(super) ticks: OnceLock<Option<Program>>,
+    pub(super) parse: OnceLock<Parse>,
 }
 
 impl Plan {
@@ -42,34 +52,75 @@ impl Plan {
         self.diagnostics.iter().any(|diagnostic| diagnostic.code.makes_invalid())
     }
 
-    /// A procedure, or the update of a node as `Node.update`.
-    pub fn lowered(&self, name: &str) -> Option<&Lowered> {
-        self.procedures.get(name).map(|lowered| &**lowered).or_else(|| {
-            let system = self.system.as_ref()?;
-            system.nodes[system.node_named(name.strip_suffix(".update")?)?].update.as_ref()
-        })
+    /// One tree for all sources. Verifying does not need it, so it is built on first use.
+    pub fn parse(&self) -> &Parse {
+        let files = self.sources.files.iter().map(|file| file.span);
+        self.parse.get_or_init(|| syntax::parse_files(self.sources.text.clone(), files, self.dialect))
+    }
+
+    pub fn lowered(&self, routine: &Routine) -> Option<&Lowered> {
+        match routine {
+            Routine::Procedure(name) => self.procedures.get(name).map(|lowered| &**lowered),
+            Routine::Update(node) => self.system.as_ref().and_then(|it| it.nodes[it.node_named(node)?].update.as_ref()),
+            _ => None,
+        }
+    }
+
+    /// The procedures, then the updates.
+    pub fn all_lowered(&self) -> impl Iterator<Item = &Lowered> {
+        let updates = self.system.iter().flat_map(|system| &system.nodes).filter_map(|node| node.update.as_ref());
+        self.procedures.values().map(|lowered| &**lowered).chain(updates)
     }
 
     /// The system as a program. Many systems never need it, so it is built on first use.
     pub fn ticks(&self) -> Option<&Program> {
-        let system = self.system.as_ref()?;
-        Some(self.ticks.get_or_init(|| self.program_from(Arc::new(system.tick_procedure()))))
+        self.ticks.get_or_init(|| self.program_from(Arc::new(self.system.as_ref()?.tick_procedure()))).as_ref()
     }
 
-    pub fn program_from(&self, entry: Arc<crate::cfg::Procedure>) -> Program {
-        let find = |name: &Name| self.lowered(name).expect("every callee is lowered").procedure.clone();
-        Program::gather(entry, self.axioms.clone(), find)
+    pub fn program_from(&self, entry: Arc<Procedure>) -> Option<Program> {
+        let find = |routine: &Routine| Some(self.lowered(routine)?.procedure.clone());
+        Program::gather(entry, self.definitions.axioms.clone(), find)
     }
 
-    pub fn source(&self, site: &Site) -> Source {
-        let in_body = self.lowered(&site.owner).and_then(|lowered| lowered.sources.get(site.index).copied());
-        in_body.unwrap_or_else(|| Source {
-            span: self.system.as_ref().and_then(|system| system.span_of(site)).unwrap_or_default(),
-            clause: None,
-        })
+    pub fn at(&self, place: Place) -> Span {
+        self.map.span(place)
+    }
+
+    pub fn locate(&self, diagnostic: Diagnostic<Place>) -> Diagnostic {
+        let mut diagnostic = diagnostic.located(|place| self.at(place));
+        for edit in diagnostic.fixes.iter_mut().flat_map(|fix| &mut fix.edits).filter(|edit| edit.text.contains('\n')) {
+            edit.text = edit.text.replace('\n', self.sources.line_ending());
+        }
+        diagnostic
+    }
+
+    fn source(&self, site: &Site) -> Option<&crate::ir::Source> {
+        self.lowered(site.routine()?)?.sources.get(site.index)
     }
 
     pub fn span(&self, site: &Site) -> Span {
-        self.source(site).span
+        let place = self.source(site).map(|source| source.place).or_else(|| self.system.as_ref()?.place_of(site));
+        self.at(place.unwrap_or_default())
+    }
+
+    /// A sole entry also answers for the procedures that it never calls.
+    pub fn checks_from(&self, entry: &Entry) -> Vec<Check> {
+        let others = self.procedures.values().filter(|_| self.has_sole_entry).flat_map(|it| it.procedure.checks());
+        let all: indexmap::IndexSet<_> = entry.checks.iter().cloned().chain(others).collect();
+        all.into_iter().collect()
+    }
+
+    pub fn claim(&self, check: &Check) -> Option<&Claim> {
+        self.system.as_ref()?.claims.get(&check.site)
+    }
+
+    /// The `requires` clause or the parameter that a check at a call is about.
+    pub fn clause(&self, site: &Site) -> Option<Span> {
+        Some(self.at(self.source(site)?.clause?))
+    }
+
+    /// The name of a component's first phase in the source.
+    pub fn component_span(&self, system: &System, component: &Component) -> Span {
+        component.phases.iter().map(|phase| self.at(system.phases[*phase].place)).min().unwrap_or_default()
     }
 }

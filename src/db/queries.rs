@@ -1,113 +1,175 @@
-//! The queries. Those whose values hold spans change with every edit; `graph` and `axioms` stop that from spreading.
+//! The queries up to procedures. No result holds a position, so moving a declaration invalidates nothing.
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
 use salsa::Database;
 
-use super::{Entry, Plan};
-use crate::cfg::{self, Definitions, Lowered, Procedure, Program};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::logic::{Name, Term, fingerprint};
-use crate::phase;
-use crate::sema::{self, Model, Namespace, SymbolKind};
-use crate::syntax::{self, Dialect, Parse};
-use crate::text::Span;
+use super::Entry;
+use crate::ir::{Lowered, Procedure, Program};
+use crate::logic::{Name, Routine, fingerprint};
+use crate::lower::{self, Definitions, Environment, Layout, Outcome};
+use crate::model::typed::Declaration;
+use crate::model::{self, Checked, DeclarationKind, Interface, Scope};
+use crate::syntax::{self, Parse};
+use crate::text::{DeclarationId, Dialect};
 
 /// If a file declares it, executions start only there.
-const SOLE_ENTRY: &str = "ULTIMATE.start";
+pub const SOLE_ENTRY: &str = "ULTIMATE.start";
 
 #[salsa::input]
 pub struct File {
-    pub text: Arc<str>,
     #[returns(copy)]
     pub dialect: Dialect,
+    #[returns(copy)]
+    pub is_standard: bool,
+    pub pieces: Vec<Piece>,
+    pub imports: Vec<File>,
+    /// It was refused, or one of its imports failed.
+    #[returns(copy)]
+    pub is_incomplete: bool,
+}
+
+/// The text of one declaration.
+#[salsa::input]
+pub struct Piece {
+    #[returns(copy)]
+    pub id: DeclarationId,
+    #[returns(copy)]
+    pub file: File,
+    pub text: Arc<str>,
 }
 
 #[salsa::tracked(no_eq)]
-pub fn parse(database: &dyn Database, file: File) -> Arc<Parse> {
-    Arc::new(syntax::parse(file.text(database).clone(), file.dialect(database)))
-}
-
-#[salsa::tracked(no_eq)]
-pub fn model(database: &dyn Database, file: File) -> Arc<Model> {
-    Arc::new(sema::analyse(parse(database, file)))
-}
-
-fn is_well_formed(database: &dyn Database, file: File) -> bool {
-    parse(database, file).diagnostics.is_empty() && model(database, file).diagnostics.is_empty()
-}
-
-#[salsa::tracked(no_eq)]
-fn definitions(database: &dyn Database, file: File) -> Definitions {
-    Definitions::new(parse(database, file), model(database, file))
+fn parse(database: &dyn Database, piece: Piece) -> Arc<Parse> {
+    Arc::new(syntax::parse(piece.text(database).clone(), piece.file(database).dialect(database)))
 }
 
 #[salsa::tracked]
-fn axioms(database: &dyn Database, file: File) -> Arc<[Term]> {
-    definitions(database, file).axioms.clone()
+fn interface(database: &dyn Database, piece: Piece) -> Arc<Interface> {
+    Arc::new(Interface::new(piece.id(database), parse(database, piece)))
 }
 
-/// None if the name is no longer a procedure's.
 #[salsa::tracked(no_eq)]
-fn lowered(database: &dyn Database, file: File, name: Name) -> Option<Arc<Lowered>> {
-    let model = model(database, file);
-    let id = model.find(Namespace::Callables, &name).filter(|id| model.symbols[*id].kind == SymbolKind::Procedure)?;
-    Some(Arc::new(cfg::lower_procedure(parse(database, file), model, definitions(database, file), id)))
+fn interfaces(database: &dyn Database, file: File) -> Vec<Arc<Interface>> {
+    file.pieces(database).iter().map(|piece| interface(database, *piece).clone()).collect()
+}
+
+/// Each path with the position of its declaration.
+#[salsa::tracked]
+pub fn imports(database: &dyn Database, file: File) -> Vec<(usize, String)> {
+    interfaces(database, file).iter().enumerate().filter_map(|(at, each)| Some((at, each.import.clone()?))).collect()
 }
 
 #[salsa::tracked]
-fn graph(database: &dyn Database, file: File, name: Name) -> Option<Arc<Procedure>> {
-    lowered(database, file, name).as_ref().map(|lowered| lowered.procedure.clone())
+pub fn scope(database: &dyn Database, file: File) -> Arc<Scope> {
+    let imported: Vec<&Scope> = file.imports(database).iter().map(|each| &**scope(database, *each)).collect();
+    let mut scope =
+        Scope::new(file.dialect(database), file.is_standard(database), &imported, interfaces(database, file));
+    scope.is_incomplete |= file.is_incomplete(database);
+    Arc::new(scope)
+}
+
+#[salsa::tracked(no_eq)]
+pub fn checked(database: &dyn Database, piece: Piece) -> Arc<Checked> {
+    Arc::new(model::check(piece.id(database), parse(database, piece), scope(database, piece.file(database))))
+}
+
+/// Stops an edit that changes only positions from going further.
+#[salsa::tracked]
+pub fn typed(database: &dyn Database, piece: Piece) -> Option<Arc<Declaration>> {
+    checked(database, piece).typed.clone()
+}
+
+/// The declarations of a file and of all that it imports.
+#[derive(Default)]
+pub struct Outline {
+    pub all: Vec<(Piece, Arc<Interface>)>,
+    by_id: FxHashMap<DeclarationId, Piece>,
+}
+
+impl Outline {
+    pub fn of_kind(&self, wanted: fn(DeclarationKind) -> bool) -> impl Iterator<Item = &(Piece, Arc<Interface>)> {
+        self.all.iter().filter(move |(_, interface)| wanted(interface.kind))
+    }
+}
+
+#[salsa::tracked(no_eq)]
+pub fn outline(database: &dyn Database, root: File) -> Outline {
+    let (mut files, mut outline) = (IndexSet::from([root]), Outline::default());
+    for next in 0.. {
+        let Some(file) = files.get_index(next).copied() else { break };
+        outline.all.extend(file.pieces(database).iter().copied().zip(interfaces(database, file).iter().cloned()));
+        files.extend(file.imports(database));
+    }
+    outline.by_id = outline.all.iter().map(|(piece, interface)| (interface.id, *piece)).collect();
+    outline
 }
 
 #[salsa::tracked]
-fn entry(database: &dyn Database, file: File, name: Name) -> Arc<Entry> {
-    let find = |name: &Name| graph(database, file, name.clone()).clone().expect("a checked call names a procedure");
-    let program = Program::gather(find(&name), axioms(database, file).clone(), find);
+pub fn definitions(database: &dyn Database, root: File) -> Arc<Definitions> {
+    use DeclarationKind::{Definition, Implementation, Import, Node, Phase, Premise};
+    let (outline, scope) = (outline(database, root), scope(database, root));
+    let (mut declarations, mut lacks_a_premise) = (Vec::new(), scope.is_incomplete);
+    for (piece, interface) in outline.of_kind(|kind| matches!(kind, Definition | Premise | Import)) {
+        match typed(database, *piece) {
+            Some(declaration) => declarations.push((interface.id, declaration)),
+            None => lacks_a_premise |= interface.kind != Definition,
+        }
+    }
+    // An implementation whose head is unreadable may belong to any procedure.
+    lacks_a_premise |=
+        outline.of_kind(|kind| kind == Implementation).any(|(_, it)| it.is_damaged && it.body_of.is_none());
+    let is_library = outline.of_kind(|kind| matches!(kind, Node | Phase { .. })).next().is_none();
+    let mut definitions = Definitions::new(scope, &declarations, is_library);
+    definitions.lacks_a_premise |= lacks_a_premise;
+    Arc::new(definitions)
+}
+
+pub fn in_environment<T>(
+    database: &dyn Database,
+    root: File,
+    layout: &Layout,
+    work: impl FnOnce(&Environment) -> T,
+) -> T {
+    work(&Environment {
+        scope: scope(database, root),
+        definitions: definitions(database, root),
+        layout,
+        declarations: &(database, root),
+    })
+}
+
+#[salsa::tracked(no_eq)]
+pub fn procedure(database: &dyn Database, root: File, name: Name) -> Outcome<Arc<Lowered>> {
+    in_environment(database, root, &Layout::default(), |environment| lower::lower_procedure(environment, &name))
+}
+
+#[salsa::tracked]
+fn graph(database: &dyn Database, root: File, name: Name) -> Option<Arc<Procedure>> {
+    procedure(database, root, name).value.as_ref().map(|lowered| lowered.procedure.clone())
+}
+
+/// None if a procedure in it has an error.
+#[salsa::tracked]
+pub fn entry(database: &dyn Database, root: File, name: Name) -> Option<Arc<Entry>> {
+    let find = |routine: &Routine| match routine {
+        Routine::Procedure(name) => graph(database, root, name.clone()).clone(),
+        _ => None,
+    };
+    let own = Routine::Procedure(name.clone());
+    let program = Program::gather(find(&own)?, definitions(database, root).axioms.clone(), find)?;
     // A callee's own entry covers every call of it, unless that entry assumes a `where` clause.
     let covered = |callee: &Procedure| &*name != SOLE_ENTRY && callee.entry_condition.is_true();
-    let targets = program.procedures.iter().filter(|procedure| procedure.name == name || !covered(procedure));
+    let targets = program.procedures.iter().filter(|procedure| procedure.name == own || !covered(procedure));
     let checks: Vec<_> = targets.flat_map(|procedure| procedure.checks()).collect();
-    Arc::new(Entry { fingerprint: fingerprint(&(&program, &checks)), program, checks })
+    Some(Arc::new(Entry { fingerprint: fingerprint(&program), program, checks }))
 }
 
-#[salsa::tracked(no_eq)]
-pub fn plan(database: &dyn Database, file: File) -> Arc<Plan> {
-    let (parse, model) = (parse(database, file), model(database, file));
-    let mut plan = Plan { parse: parse.clone(), ..Plan::default() };
-    plan.diagnostics.extend(parse.diagnostics.iter().chain(&model.diagnostics).cloned());
-    // A failed export or a wrong redirection leaves an empty file, which must not pass as verified.
-    if parse.lexemes.is_empty() && parse.comments.is_empty() && plan.diagnostics.is_empty() {
-        plan.diagnostics.push(Diagnostic::new(Code::SyntaxError, Span::default(), "the file is empty"));
+impl lower::Declarations for (&dyn Database, File) {
+    fn find(&self, id: DeclarationId) -> Option<&Declaration> {
+        let (database, root) = *self;
+        typed(database, *outline(database, root).by_id.get(&id)?).as_deref()
     }
-    if !is_well_formed(database, file) {
-        return Arc::new(plan);
-    }
-    let definitions = definitions(database, file);
-    plan.diagnostics.extend(definitions.diagnostics.iter().cloned());
-    let mut with_body = Vec::new();
-    for id in model.all_in(Namespace::Callables) {
-        let name = &model.symbols[id].name;
-        let Some(lowered) = lowered(database, file, name.clone()) else { continue };
-        plan.diagnostics.extend(lowered.diagnostics.iter().cloned());
-        plan.procedures.insert(name.clone(), lowered.clone());
-        with_body.extend((!model.signatures[&id].bodies.is_empty()).then(|| (model.symbols[id].span, name.clone())));
-    }
-    match phase::build(parse, model, definitions) {
-        Ok(system) => {
-            plan.diagnostics.extend(system.diagnostics.iter().cloned());
-            plan.system = Some(Arc::new(system));
-        }
-        Err(errors) => plan.diagnostics.extend(errors),
-    }
-    if plan.is_invalid() {
-        return Arc::new(Plan { parse: plan.parse, diagnostics: plan.diagnostics, ..Plan::default() });
-    }
-    if with_body.iter().any(|(_, name)| &**name == SOLE_ENTRY) {
-        with_body.retain(|(_, name)| &**name == SOLE_ENTRY);
-    }
-    with_body.sort();
-    plan.entries = with_body.into_iter().map(|(_, name)| entry(database, file, name).clone()).collect();
-    plan.axioms = axioms(database, file).clone();
-    Arc::new(plan)
 }

@@ -1,88 +1,60 @@
-//! What the engines answer.
+//! What becomes of a check.
 
+use std::fmt;
 use std::sync::Arc;
 
-use crate::cfg::{Program, Site};
-use crate::exec::{Trace, Witness};
-use crate::logic::Term;
+use crate::exec::Bindings;
+use crate::kernel::{Counterexample, Proof};
+use crate::smt::Stop;
 
 #[derive(Clone, Debug)]
 pub enum Outcome {
     Proved(Arc<Proof>),
     Violated(Arc<Counterexample>),
-    /// With the reason.
-    Unknown(Arc<str>),
+    Unknown(Arc<Doubt>),
 }
 
-/// Formulas that are unsatisfiable together.
-#[derive(Clone, Debug)]
-pub struct Obligation {
-    pub title: String,
-    pub formulas: Vec<Term>,
+/// Why a check is open, and what is known all the same.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Doubt {
+    pub stop: Stop,
+    /// What the search was for, if that was more than a proof or a counterexample.
+    pub missing: Option<&'static str>,
+    /// No execution of so many ticks breaks it.
+    pub safe_ticks: Option<usize>,
+    /// A state that the known invariants allow, and from which one round breaks it.
+    pub stuck_at: Option<Bindings>,
+    pub obstacles: Vec<Obstacle>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Proof {
-    /// Completes "proved by …".
-    pub method: String,
-    /// For people: what holds at loop heads, labels, phases and the start of a tick.
-    pub invariants: Vec<(Site, Term)>,
-    /// What the re-check confirmed.
-    pub obligations: Vec<Obligation>,
-}
-
-/// An execution that has been replayed.
-#[derive(Debug)]
-pub struct Counterexample {
-    /// What `witness` runs on. For termination it has extra hidden edges that watch for a repeated state.
-    pub program: Program,
-    pub witness: Witness,
-    pub trace: Trace,
-}
-
+/// What makes a program hard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum C2star {
-    Certified,
-    Infinite,
-    Unproved,
-    Unknown,
-    Unsupported,
+pub enum Obstacle {
+    Products,
+    Quantifiers,
+    Maps,
+    Recursion,
+    Reals,
 }
 
-impl C2star {
-    pub fn name(self) -> &'static str {
-        match self {
-            C2star::Certified => "certified",
-            C2star::Infinite => "infinite",
-            C2star::Unproved => "unproved",
-            C2star::Unknown => "unknown",
-            C2star::Unsupported => "unsupported",
-        }
+impl From<Stop> for Doubt {
+    fn from(stop: Stop) -> Doubt {
+        Doubt { stop, missing: None, safe_ticks: None, stuck_at: None, obstacles: Vec::new() }
     }
 }
 
-/// The state in which a phase is entered.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct PhaseState {
-    /// A position in `ComponentProblem::phases`.
-    pub phase: usize,
-    /// In the order of `ComponentProblem::variables`.
-    pub values: Vec<Term>,
+impl From<Stop> for Outcome {
+    fn from(stop: Stop) -> Outcome {
+        Outcome::Unknown(Arc::new(stop.into()))
+    }
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct PhasePath {
-    pub states: Vec<PhaseState>,
-    /// The state that the last one repeats.
-    pub loop_start: Option<usize>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Certificate {
-    pub c2star: C2star,
-    pub first_unsat_depth: Option<usize>,
-    /// Replayed.
-    pub witness: Option<PhasePath>,
-    /// Why the result is unknown.
-    pub reason: Option<Arc<str>>,
+impl fmt::Display for Doubt {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match (&self.stop, self.missing) {
+            (Stop::Spent, None) => f.write_str("time ran out before a proof or a counterexample was found"),
+            (stop @ (Stop::Crashed(_) | Stop::Unavailable(_)), _) => stop.fmt(f),
+            (stop, missing) => write!(f, "no {} was found, and {stop}", missing.unwrap_or("proof")),
+        }
+    }
 }

@@ -6,8 +6,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::{Datum, Oracle, World};
-use crate::cfg::{Action, EXIT, INITIAL, Location, Program, Shape, Step};
-use crate::logic::{Name, Term, Variable};
+use crate::ir::{Action, EXIT, INITIAL, Location, Program, Shape, Step};
+use crate::logic::{Routine, Term, Variable, Version};
 
 #[derive(Clone, Copy)]
 enum Slot {
@@ -38,7 +38,7 @@ pub struct State {
 pub struct Machine<'a> {
     pub program: &'a Program,
     pub globals: IndexSet<Variable>,
-    names: IndexSet<Name>,
+    names: IndexSet<Routine>,
     shapes: Vec<Shape>,
     slots: FxHashMap<Variable, Slot>,
 }
@@ -171,5 +171,5 @@ impl<'a> Machine<'a> {
 }
 
 fn input(variable: &Variable, step: usize) -> Datum {
-    Datum::Open(variable.version(step).term())
+    Datum::Open(variable.version(Version::Step(step)).term())
 }

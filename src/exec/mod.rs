@@ -10,4 +10,4 @@ pub use machine::{Frame, Machine, State};
 pub use replay::{Witness, path_condition, replay};
 pub use trace::{Bindings, StepKind, Trace, TraceStep};
 pub use walker::Walker;
-pub use world::{Datum, Facts, Oracle, Silent, World};
+pub use world::{Datum, Facts, Oracle, Silent, World, is_unknown};

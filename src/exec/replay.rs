@@ -1,7 +1,7 @@
 //! Follows a claimed execution edge by edge.
 
 use super::{Facts, Machine, Oracle, Silent, World};
-use crate::cfg::{Program, Step};
+use crate::ir::{Program, Step};
 use crate::logic::Term;
 
 /// An execution: its edges, and the values of whatever the program leaves open.

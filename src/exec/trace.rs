@@ -4,8 +4,8 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use super::{Datum, Machine, Silent, State, Witness, World};
-use crate::cfg::{CheckKind, Edge, Program, Role, Site};
-use crate::logic::{Kind, Name, Operator, Term, Variable, display_name};
+use crate::ir::{Action, CheckKind, Edge, Program, Role, Site};
+use crate::logic::{Kind, Name, Operator, Term, Variable};
 
 /// Names and values, both as source text.
 pub type Bindings = Vec<(String, String)>;
@@ -18,10 +18,12 @@ const LONGEST_SHOWN: usize = 400;
 #[derive(Clone, Debug, PartialEq)]
 pub enum StepKind {
     Edge(Role),
+    /// A `call` statement enters its procedure.
+    Call,
     /// A call comes back with its results.
     Return,
     /// The end of a round that keeps this condition true, and can repeat as long as it holds.
-    Recurs(String),
+    Recurs(Term),
     /// Stands for many steps.
     Folded {
         steps: usize,
@@ -102,7 +104,7 @@ impl Narrator<'_> {
             let now =
                 if let Datum::Open(term) = now { self.world.settle(term.clone(), &mut Silent) } else { now.clone() };
             let depth = if self.machine.globals.contains(variable) { 0 } else { self.state.callers.len() };
-            let is_added = ["::old(", "::watch "].iter().any(|mark| variable.name().contains(mark));
+            let is_added = !variable.name().is_declared();
             let before = self.told.insert((depth, variable.clone()), now.clone());
             match (&before, &now) {
                 _ if before.as_ref() == Some(&now) || is_added => {}
@@ -141,11 +143,7 @@ impl Narrator<'_> {
             let datum = self.machine.evaluate(&self.state, part, &mut self.world, &mut Silent);
             Some((part.to_string(), self.world.describe(&datum)?))
         };
-        parts
-            .iter()
-            .filter(|part| !part.as_variable().is_some_and(|v| display_name(v.name()).contains(' ')))
-            .filter_map(value)
-            .collect()
+        parts.iter().filter(|part| !part.as_variable().is_some_and(|v| v.name().is_ghost())).filter_map(value).collect()
     }
 }
 
@@ -192,6 +190,9 @@ impl Trace {
             let (told, kind) = match call.map(|call| program.edge(call)) {
                 Some(call) if now < depth && folded.is_empty() && !call.action.writes().is_empty() => {
                     (call, StepKind::Return)
+                }
+                _ if kept && edge.role == Role::Statement && matches!(edge.action, Action::Call { .. }) => {
+                    (*edge, StepKind::Call)
                 }
                 _ if kept => (*edge, StepKind::Edge(edge.role.clone())),
                 _ => {

@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::world::is_unknown;
 use super::{Datum, Machine, Oracle, Silent, State, World};
-use crate::cfg::{Action, Program, Step};
+use crate::ir::{Action, Program, Step};
 use crate::logic::{Domain, Integer, Kind, Linear, Operator, Rational, Sort, Term, Value};
 
 const ATTEMPTS: usize = 12;

@@ -54,7 +54,7 @@ impl Datum {
 }
 
 /// Whether a term can take any value, whatever all other such terms are.
-pub(super) fn is_unknown(term: &Term) -> bool {
+pub fn is_unknown(term: &Term) -> bool {
     let known = |parts: &[Term]| parts.iter().all(|part| part.as_value().is_some());
     match term.kind() {
         Kind::Variable(_) => true,

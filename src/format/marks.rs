@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::syntax::ends_an_operand;
 use crate::syntax::tree::StatementKind;
 use crate::syntax::{Parse, Token};
 
@@ -66,7 +67,10 @@ pub fn of(parse: &Parse) -> Vec<Mark> {
             StatementKind::Label(_) => marks[first].shape = Shape::Label,
             // An `else if` breaks together with its chain.
             StatementKind::If { .. } if token(first - 1) == Token::Else => marks[first].line_break = Break::Never,
-            StatementKind::If { .. } | StatementKind::While { .. } => {
+            StatementKind::If { .. }
+            | StatementKind::While { .. }
+            | StatementKind::For { .. }
+            | StatementKind::Switch { .. } => {
                 marks[first].last = Some(at(statement.span.end) - 1);
             }
             _ => {}
@@ -103,9 +107,15 @@ pub fn of(parse: &Parse) -> Vec<Mark> {
             (_, Shape::CloseBlock) if after == Shape::OpenBlock => Break::Never,
             (_, Shape::CloseBlock) => Break::Statement,
             (Token::Semicolon | Token::Comma | Token::Colon, _) => Break::Never,
+            (Token::Invariant, _) if open.len() == 1 && matches!(declaration, Token::Node | Token::Template) => {
+                Break::Statement
+            }
             _ if is_clause(current) && previous != Token::Free => Break::Clause,
             _ if previous == Token::Semicolon || after == Shape::OpenBlock => Break::Statement,
             (_, Shape::OpenBlock) => Break::Never,
+            (Token::Else, _) if open.last().is_some_and(|(_, opener)| token(opener + 1) == Token::Case) => {
+                Break::Statement
+            }
             (Token::Else, _) if after == Shape::CloseBlock => Break::Else,
             _ if after == Shape::CloseBlock => Break::Statement,
             _ if after_label || inside == Bracket::Content => Break::Optional,
@@ -128,11 +138,6 @@ fn is_block(previous: Token, next: Token, inside: Bracket) -> bool {
 fn is_clause(token: Token) -> bool {
     use Token::*;
     matches!(token, Free | Requires | Ensures | Modifies | Invariant | Decreases)
-}
-
-fn ends_an_operand(token: Token) -> bool {
-    use Token::*;
-    matches!(token, Name | Integer | Decimal | BitVector | True | False | CloseParenthesis | CloseBracket)
 }
 
 /// Whether a space separates the last two of three tokens.

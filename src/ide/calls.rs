@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::Source;
 use super::outline::{self, Entry};
 use super::source::name_of;
-use crate::sema::{Occurrence, SymbolId, SymbolKind};
+use crate::model::{Occurrence, SymbolId, SymbolKind};
 use crate::syntax::tree::ItemKind;
 use crate::text::Span;
 
@@ -31,7 +31,7 @@ pub fn outgoing(source: &Source, offset: u32) -> Calls {
 fn entry(source: &Source, id: SymbolId) -> Option<Entry> {
     use SymbolKind::{Function, Node, Phase, Procedure};
     let (symbol, item) = (&source.model.symbols[id], source.item_of(id)?);
-    matches!(symbol.kind, Function | Procedure | Node | Phase)
+    matches!(symbol.kind, Function | Procedure | Node | Phase | SymbolKind::Template)
         .then(|| outline::entry(source, id, item.span, symbol.span))
 }
 
@@ -39,8 +39,10 @@ fn entry(source: &Source, id: SymbolId) -> Option<Entry> {
 fn caller(source: &Source, found: &Occurrence) -> Option<SymbolId> {
     let item = source.item_at(found.span.start)?;
     let is_call = match (source.model.symbols[found.symbol].kind, &item.kind) {
-        (SymbolKind::Node, ItemKind::Phase(phase)) => phase.nodes.iter().any(|name| name.span == found.span),
-        (kind, _) => matches!(kind, SymbolKind::Function | SymbolKind::Procedure | SymbolKind::Phase),
+        (SymbolKind::Node, ItemKind::Phase(phase)) => phase.nodes.iter().any(|(name, _)| name.span == found.span),
+        (kind, _) => {
+            matches!(kind, SymbolKind::Function | SymbolKind::Procedure | SymbolKind::Phase | SymbolKind::Template)
+        }
     };
     source.model.resolve(name_of(item).filter(|name| is_call && name.span != found.span)?)
 }

@@ -26,7 +26,7 @@ pub fn still_open(old_text: &str, shown: &[Diagnostic], report: &Report, is_chec
     if report.plan.is_invalid() || shown.is_empty() {
         return Vec::new();
     }
-    let edit = difference(old_text, &report.plan.parse.text);
+    let edit = difference(old_text, &report.plan.sources.text);
     let moved = |span: Span| {
         let shift = |offset| offset - edit.span.end + edit.span.start + edit.text.len() as u32;
         match () {
@@ -45,8 +45,8 @@ pub fn still_open(old_text: &str, shown: &[Diagnostic], report: &Report, is_chec
     cycles(report).filter(Cycle::is_decided).for_each(|cycle| settled.extend(cycle.spans()));
     let is_open = |code: Code, span: Span| match code {
         _ if code.makes_invalid() || known.contains(&(span, code)) => false,
-        Code::AssertProved | Code::C2starRefined | Code::NodeNeverRun => false,
-        Code::NeverTaken | Code::Vacuous | Code::TickTooLong => true,
+        Code::AssertProved | Code::C2starRefined | Code::NodeNeverRun | Code::OldIsCurrent => false,
+        Code::NeverTaken | Code::Vacuous | Code::DeadEnd | Code::TickTooLong => true,
         Code::C3Gap | Code::C3Overlap | Code::OnceViolated => !is_checking,
         _ => !code.leaves_executions_undefined() && !report.decided && !settled.contains(&span),
     };

@@ -5,10 +5,12 @@ use rustc_hash::FxHashSet;
 use super::context::{self, Context, Expected};
 use super::markdown::escape;
 use super::{Source, hover, outline};
-use crate::phase::Options;
-use crate::sema::{Namespace, SymbolId, SymbolKind};
-use crate::syntax::{self, Dialect, Token};
-use crate::text::Span;
+use crate::model::OPTIONS;
+use crate::model::SIZED_TYPES;
+use crate::model::typed::BuiltIn;
+use crate::model::{Namespace, Space, SymbolId, SymbolKind};
+use crate::syntax::{self, Token};
+use crate::text::{Dialect, Span};
 
 const MOST_NAMES: usize = 200;
 
@@ -57,9 +59,20 @@ pub fn complete(source: &Source, offset: u32) -> Completions {
         ..plain(name(id), Kind::Symbol(source.model.symbols[*id].kind))
     }));
     if context.expected == Expected::Option {
-        items.extend(
-            Options::ALL.map(|(name, _)| Completion { markdown: hover::option(name), ..plain(name, Kind::Option) }),
-        );
+        items
+            .extend(OPTIONS.map(|(name, _)| Completion { markdown: hover::option(name), ..plain(name, Kind::Option) }));
+    }
+    if dialect == Dialect::Phase && context.expected == Expected::Expression {
+        items.extend(BuiltIn::ALL.iter().filter(|(_, name, ..)| seen.insert(name)).map(
+            |(_, name, parameters, meaning)| Completion {
+                detail: Some(format!("{name}({})", parameters.join(", "))),
+                markdown: Some((*meaning).to_owned()),
+                ..plain(name, Kind::Keyword)
+            },
+        ));
+    }
+    if dialect == Dialect::Phase && context.expected == Expected::Type {
+        items.extend(SIZED_TYPES.map(|name| plain(name, Kind::Keyword)));
     }
     let in_dialect = |word: &str| dialect == Dialect::Phase || syntax::keyword(word, dialect).is_some();
     let is_top_level = matches!(context.expected, Expected::Declaration | Expected::Contract);
@@ -77,17 +90,20 @@ pub fn complete(source: &Source, offset: u32) -> Completions {
 fn symbols(source: &Source, context: &Context) -> Vec<SymbolId> {
     let model = &source.model;
     let all = |namespace| {
-        let mut ids: Vec<_> = model.all_in(namespace).collect();
+        let mut ids: Vec<_> = model.all_in(namespace);
         ids.sort();
         ids
     };
     let only = |kind, mut ids: Vec<SymbolId>| {
-        ids.retain(|id| model.symbols[*id].kind == kind && model.symbols[*id].item.is_some());
+        ids.retain(|id| model.symbols[*id].kind == kind && !model.symbols[*id].is_built_in);
         ids
     };
-    let members = |owner: Span| {
-        model.find(Namespace::Owners, source.parse.source(owner)).map_or(Vec::new(), |id| all(Namespace::Members(id)))
+    let members_in = |space, owner: Span| {
+        model
+            .find(Namespace::Top(space), source.parse.source(owner))
+            .map_or(Vec::new(), |id| all(Namespace::Members(id)))
     };
+    let members = |owner| members_in(Space::Owners, owner);
     // A block that is still open ends at its last token, so the scope is judged there.
     let last = context.declaration.last().map_or(0, |lexeme| lexeme.span.start);
     let scoped = |labels: bool| -> Vec<_> {
@@ -99,26 +115,33 @@ fn symbols(source: &Source, context: &Context) -> Vec<SymbolId> {
     };
     match context.expected {
         Expected::Member(owner) => members(owner),
-        Expected::Phase => all(Namespace::Phases),
-        Expected::Node => only(SymbolKind::Node, all(Namespace::Owners)),
+        Expected::Phase => all(Namespace::Top(Space::Phases)),
+        Expected::Node => only(SymbolKind::Node, all(Namespace::Top(Space::Owners))),
+        Expected::Template => all(Namespace::Top(Space::Templates)),
         Expected::Label => scoped(true),
-        Expected::Type => all(Namespace::Types),
-        Expected::Global => only(SymbolKind::Global, all(Namespace::Values)),
+        Expected::Type => all(Namespace::Top(Space::Types)),
+        Expected::Global => only(SymbolKind::Global, all(Namespace::Top(Space::Values))),
         Expected::Procedure => {
-            let results = [scoped(false), only(SymbolKind::Global, all(Namespace::Values))].concat();
+            let results = [scoped(false), only(SymbolKind::Global, all(Namespace::Top(Space::Values)))].concat();
             let may_assign = context.declaration.last().is_some_and(|last| last.token == Token::Call);
-            [only(SymbolKind::Procedure, all(Namespace::Callables)), if may_assign { results } else { vec![] }].concat()
+            [
+                only(SymbolKind::Procedure, all(Namespace::Top(Space::Callables))),
+                if may_assign { results } else { vec![] },
+            ]
+            .concat()
         }
         Expected::Statement | Expected::Expression => {
             let own = match context.declaration {
                 [keyword, name, ..] if keyword.token == Token::Node => members(name.span),
+                [keyword, name, ..] if keyword.token == Token::Template => members_in(Space::Templates, name.span),
                 _ => Vec::new(),
             };
             if context.expected == Expected::Statement {
-                return [scoped(false), own, only(SymbolKind::Global, all(Namespace::Values))].concat();
+                return [scoped(false), own, only(SymbolKind::Global, all(Namespace::Top(Space::Values)))].concat();
             }
-            let functions = only(SymbolKind::Function, all(Namespace::Callables));
-            [scoped(false), own, all(Namespace::Values), functions, all(Namespace::Owners)].concat()
+            let functions = only(SymbolKind::Function, all(Namespace::Top(Space::Callables)));
+            [scoped(false), own, all(Namespace::Top(Space::Values)), functions, all(Namespace::Top(Space::Owners))]
+                .concat()
         }
         _ => Vec::new(),
     }
@@ -137,11 +160,14 @@ fn lost_bindings<'a>(source: &'a Source, context: &Context<'a>) -> impl Iterator
 fn words(expected: Expected) -> (&'static str, &'static [(&'static str, &'static str)]) {
     match expected {
         Expected::Declaration => (
-            "node phase initial once invariant enum option procedure implementation function const var type axiom",
+            "node phase initial once invariant enum option procedure implementation function const var type axiom \
+             import template define requirement cover fair",
             &[
                 ("node …", "node ${1:Name} {\n\tvar ${2:value}: ${3:bool} = ${4:false};$0\n}"),
                 ("phase …", "phase ${1:name} {\n\trun ${2:Node};\n\t${0:terminate;}\n}"),
                 ("initial phase …", "initial phase ${1:name} {\n\trun ${2:Node};\n\t${0:terminate;}\n}"),
+                ("requirement …", "requirement ${1:Name}: ${2:trigger} leads to ${3:response} within ${4:1s};"),
+                ("template …", "template ${1:Name}(${2:input: bool}) {\n\t$0\n}"),
                 ("enum …", "enum ${1:Name} { ${2:First}, ${3:Second} }"),
                 ("procedure …", "procedure ${1:name}(${2}) returns (${3})\n{\n\t$0\n}"),
                 ("function …", "function ${1:name}(${2:x: int}): ${3:int} { $0 }"),
@@ -151,7 +177,7 @@ fn words(expected: Expected) -> (&'static str, &'static [(&'static str, &'static
         Expected::Contract => ("requires ensures modifies returns free", &[]),
         Expected::LoopClause => ("invariant decreases free", &[]),
         Expected::NodeItem => (
-            "var reads update",
+            "var reads update assume invariant requirement cover fair",
             &[("var …", "var ${1:name}: int in ${2:0}..${3:9} = ${4:0};"), ("update …", "update {\n\t$0\n}")],
         ),
         Expected::Transition => {
@@ -159,7 +185,7 @@ fn words(expected: Expected) -> (&'static str, &'static [(&'static str, &'static
         }
         Expected::Target => ("goto terminate if", &[]),
         Expected::Statement => (
-            "assert assume havoc call if else while break return goto var",
+            "assert assume havoc call if else while break return goto var for switch",
             &[
                 ("if …", "if (${1:condition}) {\n\t$0\n}"),
                 ("if … else …", "if (${1:condition}) {\n\t$2\n} else {\n\t$0\n}"),
@@ -167,7 +193,7 @@ fn words(expected: Expected) -> (&'static str, &'static [(&'static str, &'static
             ],
         ),
         Expected::Expression => (
-            "true false old if then else div mod forall exists int real",
+            "true false old if then else div mod forall exists int real count sum",
             &[("forall …", "(forall ${1:i}: ${2:int} :: $0)"), ("exists …", "(exists ${1:i}: ${2:int} :: $0)")],
         ),
         Expected::Type => ("int bool real", &[]),

@@ -30,6 +30,7 @@ pub enum Expected {
     Boolean,
     Global,
     Procedure,
+    Template,
 }
 
 pub struct Context<'a> {
@@ -52,9 +53,12 @@ pub fn at(source: &Source, offset: u32) -> Context<'_> {
         }
         all => (all, Span::at(offset)),
     };
-    let start = before.iter().rposition(|lexeme| {
+    let is_parameter =
+        |at: usize| matches!(before[..at].last().map(|it| it.token), Some(T::OpenParenthesis | T::Comma));
+    let start = (0..before.len()).rev().filter(|at| !is_parameter(*at) || before[*at].token != T::Const).find(|at| {
+        let lexeme = before[*at];
         matches!(lexeme.token, T::Type | T::Const | T::Axiom | T::Function | T::Procedure | T::Implementation)
-            || matches!(lexeme.token, T::Option | T::Enum | T::Node | T::Phase)
+            || matches!(lexeme.token, T::Option | T::Enum | T::Node | T::Phase | T::Template | T::Define | T::Import)
     });
     let declaration = &before[start.unwrap_or(0)..];
     let comment = parse.comments[..parse.comments.partition_point(|comment| comment.start < offset)].last();
@@ -77,7 +81,17 @@ fn expected(declaration: &[Lexeme]) -> Expected {
     });
     match statement {
         [.., T::Name, T::Dot] => E::Member(declaration[declaration.len() - 2].span),
+        [.., T::CloseBracket, T::Dot] => {
+            let mut depth = 0;
+            let opens = |lexeme: &Lexeme| {
+                depth += i32::from(lexeme.token == T::CloseBracket) - i32::from(lexeme.token == T::OpenBracket);
+                depth == 0
+            };
+            let bracket = declaration[..declaration.len() - 1].iter().rposition(opens);
+            bracket.and_then(|at| declaration.get(at.checked_sub(1)?)).map_or(E::Nothing, |owner| E::Member(owner.span))
+        }
         [.., T::Dot] => E::Nothing,
+        [T::Node, .., T::Equals] if nesting == 0 => E::Template,
         [.., T::Initial | T::Once] => E::PhaseKeyword,
         [.., T::Goto] if in_phase => E::Phase,
         [T::Run] | [T::Run, .., T::Comma] => E::Node,
@@ -91,7 +105,7 @@ fn expected(declaration: &[Lexeme]) -> Expected {
         _ if keyword == Some(T::Enum) && braces > 0 => E::Nothing,
         [] if in_phase => E::Transition,
         [] if braces > 0 && keyword == Some(T::Function) => E::Expression,
-        [] if braces == 1 && keyword == Some(T::Node) => E::NodeItem,
+        [] if braces == 1 && matches!(keyword, Some(T::Node | T::Template)) => E::NodeItem,
         [] if braces > 0 && follows_a_loop_clause(&tokens) => E::LoopClause,
         [] | [T::Else] if braces > 0 => E::Statement,
         [] if keyword == Some(T::Procedure) && !has_block => E::Contract,
@@ -143,7 +157,13 @@ fn inside(statement: &[Token]) -> Expected {
             T::Var | T::Const | T::Type | T::Function | T::Procedure | T::Implementation | T::Returns => {
                 Expected::Nothing
             }
-            T::Forall | T::Exists | T::Node | T::Phase | T::Enum | T::Option => Expected::Nothing,
+            T::Requirement | T::Cover if brackets == 0 => Expected::Nothing,
+            T::Colon if matches!(statement[0], T::Requirement | T::Cover) && !statement.contains(&T::Forall) => {
+                Expected::Expression
+            }
+            T::Template | T::Define | T::Import | T::Forall | T::Exists | T::Node | T::Phase | T::Enum | T::Option => {
+                Expected::Nothing
+            }
             T::Colon if expected == Expected::Nothing => Expected::Type,
             T::Comma if expected == Expected::Type && brackets == 0 => Expected::Nothing,
             T::CloseParenthesis if expected == Expected::Type => Expected::Nothing,

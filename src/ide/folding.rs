@@ -29,6 +29,7 @@ pub fn folds(source: &Source) -> Vec<Fold> {
     };
     let runs = source.parse.comments.chunk_by(adjacent);
     folds.extend(runs.map(|run| Fold { span: run[0].to(run[run.len() - 1]), is_comment: true }));
+    folds.retain(|fold| source.sources.is_own(fold.span));
     folds.sort_by_key(|fold| fold.span);
     folds
 }

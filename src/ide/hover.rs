@@ -5,10 +5,11 @@ use indexmap::IndexSet;
 use super::markdown::{code, escape, list, source_block};
 use super::source::name_of;
 use super::{Source, verdict_hover};
-use crate::phase::Options;
-use crate::sema::{Access, SymbolId, SymbolKind};
-use crate::syntax::tree::{Choice, ExpressionKind, ItemKind, Node, Phase};
-use crate::text::{Span, excerpt};
+use crate::model::OPTIONS;
+use crate::model::typed::BuiltIn;
+use crate::model::{Access, SymbolId, SymbolKind};
+use crate::syntax::tree::{Choice, Claim, ClaimKind, ExpressionKind, ItemKind, Node, Phase, Title};
+use crate::text::{Dialect, Span, excerpt};
 use crate::verify::Report;
 
 pub struct Hover {
@@ -28,7 +29,7 @@ pub fn hover(source: &Source, report: &Report, offset: u32) -> Option<Hover> {
             }
             ItemKind::Phase(phase) => transition(source, phase, offset),
             ItemKind::Option { name, .. } => Some((item.span, vec![option(&name.text)?])),
-            _ => None,
+            _ => built_in(source, offset),
         }),
     };
     let sections: Vec<Section> = meaning.into_iter().chain(verdict_hover::checks(report, offset)).collect();
@@ -37,14 +38,14 @@ pub fn hover(source: &Source, report: &Report, offset: u32) -> Option<Hover> {
 }
 
 pub(super) fn option(name: &str) -> Option<String> {
-    let (_, values) = Options::ALL.iter().find(|(known, _)| *known == name)?;
+    let (_, values) = OPTIONS.iter().find(|(known, _)| *known == name)?;
     let meaning = match name {
         "c2star_depth" => "The depth limit for each component; it does not lift `c2star_max_depth`. Default: none.",
         "c2star_max_depth" => "The depth budget for each component. Default: 64.",
         "max_phase_steps" => "The most phases that a tick may enter when the system runs. Default: 64.",
         "strict" => "Whether a component that is not certified is an error, or else a warning. Default: `true`.",
         "refine" => "Whether real executions may decide a component that is not certified. Default: `true`.",
-        "base_dt" => "The step of `Clock.time`. Default: 1.0.",
+        "base_dt" => "The step of `Clock.time`, and the length of a tick for durations. Default: 1.0.",
         _ => "",
     };
     Some(format!("{meaning} Takes {values}."))
@@ -67,7 +68,7 @@ fn symbol(source: &Source, report: &Report, id: SymbolId) -> Vec<String> {
         (SymbolKind::Node, Some(ItemKind::Node(node))) => {
             paragraphs.extend(sentence("Runs in", phases_running(source, node)));
             let free = "It has no `update`, so each run gives its variables any values of their domains.";
-            paragraphs.extend(node.updates.is_empty().then(|| free.to_owned()));
+            paragraphs.extend((node.updates.is_empty() && node.instance.is_none()).then(|| free.to_owned()));
         }
         (SymbolKind::NodeVariable, Some(ItemKind::Node(node))) => {
             paragraphs.extend(domain(report, &source.model.qualified_name(id)));
@@ -99,14 +100,14 @@ fn sentence(start: &str, parts: Vec<String>) -> Option<String> {
 }
 
 fn domain(report: &Report, name: &str) -> Option<String> {
-    let state = report.plan.system.as_ref()?.variables.iter().find(|state| **state.variable.name() == *name)?;
+    let state = report.plan.system.as_ref()?.variables.iter().find(|state| state.variable.to_string() == name)?;
     let size = state.domain.size().map_or("infinite".to_owned(), |size| format!("size {size}"));
     Some(format!("Domain: {} ({size}).", code(&excerpt(&state.domain.to_string()))))
 }
 
 fn phases_running(source: &Source, node: &Node) -> Vec<String> {
     let runs = |kind: &ItemKind| match kind {
-        ItemKind::Phase(phase) if phase.nodes.iter().any(|name| name.text == node.name.text) => {
+        ItemKind::Phase(phase) if phase.nodes.iter().any(|(name, _)| name.text == node.name.text) => {
             Some(code(&phase.name.text))
         }
         _ => None,
@@ -122,7 +123,11 @@ fn users(source: &Source, id: SymbolId, access: Access) -> Vec<String> {
         Some(match (&item.kind, name_of(item)) {
             (ItemKind::Phase(_), Some(name)) => format!("a guard of {}", code(&name.text)),
             (_, Some(name)) => code(&name.text),
-            (ItemKind::Invariant(_), _) => "an invariant".to_owned(),
+            (ItemKind::Define(name, _) | ItemKind::Claim(Claim { title: Some(Title { name, .. }), .. }), _) => {
+                code(&name.text)
+            }
+            (ItemKind::Claim(claim), _) if claim.kind == ClaimKind::Fair => "a `fair` condition".to_owned(),
+            (ItemKind::Claim(_), _) => "an invariant".to_owned(),
             _ => "a `where` clause".to_owned(),
         })
     };
@@ -132,9 +137,9 @@ fn users(source: &Source, id: SymbolId, access: Access) -> Vec<String> {
 fn schedule(report: &Report, phase: &Phase) -> String {
     let ordered = report.plan.system.as_ref().and_then(|system| {
         let schedule = &system.phases[system.phase_named(&phase.name.text)?].schedule;
-        sentence("Schedule:", schedule.iter().map(|node| code(&system.nodes[*node].name)).collect())
+        sentence("Schedule:", schedule.iter().map(|node| code(&system.nodes[*node].name.to_string())).collect())
     });
-    let listed = || sentence("Runs", phase.nodes.iter().map(|name| code(&name.text)).collect());
+    let listed = || sentence("Runs", phase.nodes.iter().map(|(name, _)| code(&name.text)).collect());
     ordered.or_else(listed).unwrap_or_else(|| "Runs no node.".to_owned())
 }
 
@@ -152,4 +157,14 @@ fn transition(source: &Source, phase: &Phase, offset: u32) -> Option<Section> {
     let guard = if parts.is_empty() { "true".to_owned() } else { parts.join("\n  && ") };
     let target = own.target.as_ref().map_or("Ends the tick".to_owned(), |name| format!("Goes to {}", code(&name.text)));
     Some((own.span, vec![format!("{target} under the effective guard"), source_block(source.parse.dialect, &guard)]))
+}
+
+fn built_in(source: &Source, offset: u32) -> Option<Section> {
+    let span = source.lexeme_at(offset).filter(|_| source.parse.dialect == Dialect::Phase)?.span;
+    let (_, name, parameters, meaning) =
+        BuiltIn::ALL.iter().find(|(_, name, ..)| *name == source.parse.source(span))?;
+    Some((
+        span,
+        vec![source_block(Dialect::Phase, &format!("{name}({})", parameters.join(", "))), (*meaning).to_owned()],
+    ))
 }

@@ -6,12 +6,13 @@ use rustc_hash::FxHashSet;
 
 use super::Source;
 use super::results::{Cycle, counterexample, cycles, equations};
-use crate::cfg::Role;
-use crate::engine::{C2star, Counterexample, Outcome};
+use crate::engine::{C2star, Outcome};
 use crate::exec::StepKind;
+use crate::ir::Role;
+use crate::kernel::Counterexample;
 use crate::syntax::tree::ItemKind;
 use crate::text::excerpt;
-use crate::verify::Report;
+use crate::verify::{Report, Status};
 
 pub struct InlayHint {
     pub offset: u32,
@@ -47,19 +48,20 @@ fn depth(cycle: &Cycle) -> Option<String> {
 
 pub fn values(source: &Source, report: &Report) -> Vec<InlayHint> {
     let mut visits: BTreeMap<u32, Vec<String>> = BTreeMap::new();
+    let violated = || report.checks.iter().filter(|check| check.status() == Status::Violated);
     let diverging = report.components.iter().filter_map(|result| match &result.refined {
         Some(Outcome::Violated(found)) => Some(&**found),
         _ => None,
     });
     // Values from two executions would not add up, so each procedure, and the system, shows its first.
     let mut shown = FxHashSet::default();
-    for found in report.checks.iter().filter_map(counterexample).chain(diverging) {
+    for found in violated().filter_map(counterexample).chain(diverging) {
         if shown.insert(&found.program.procedures[0].name) {
             path(source, report, found).into_iter().for_each(|(offset, all)| _ = visits.entry(offset).or_insert(all));
         }
     }
     let mut hints: Vec<_> = visits.into_iter().map(|(offset, all)| along_the_path(offset, &all)).collect();
-    for check in &report.checks {
+    for check in violated() {
         let Some(found) = counterexample(check).filter(|found| !found.trace.values.is_empty()) else { continue };
         let tooltip = format!("fails when {}", equations(&found.trace.values));
         hints.push(InlayHint { offset: check.span.end, label: excerpt(&tooltip), tooltip });
@@ -77,7 +79,7 @@ fn path(source: &Source, report: &Report, found: &Counterexample) -> BTreeMap<u3
         visits.insert(procedure.signature.end, vec![equations(&found.trace.inputs)]);
     }
     for step in found.trace.steps.iter().filter(|step| !step.changes.is_empty()) {
-        if matches!(step.kind, StepKind::Return | StepKind::Edge(Role::Statement | Role::Node(_))) {
+        if matches!(step.kind, StepKind::Return | StepKind::Call | StepKind::Edge(Role::Statement | Role::Node(_))) {
             visits.entry(report.plan.span(&step.site).end).or_default().push(equations(&step.changes));
         }
     }

@@ -26,16 +26,13 @@ pub fn insertions(source: &Source, report: &Report, is_selected: impl Fn(&Span) 
         }
     }
     // A proof may speak of what cannot be named at that place, such as a caller's variable.
-    fixes.retain(|fix| {
-        let edited = source.edited(&fix.edits);
-        edited.parse.diagnostics.is_empty() && edited.model.diagnostics.is_empty()
-    });
+    fixes.retain(|fix| source.is_valid_after(&fix.edits));
     fixes
 }
 
 /// None if the place takes no invariant or has this one already.
 fn insertion(source: &Source, invariant: &Invariant, condition: &str) -> Option<Edit> {
-    let text = &*source.parse.text;
+    let text = source.sources.own_text();
     let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let clause = format!("invariant {condition};");
     if invariant.is_between_ticks {
@@ -44,7 +41,9 @@ fn insertion(source: &Source, invariant: &Invariant, condition: &str) -> Option<
         return (!text.contains(&clause)).then_some(edit);
     }
     let (header, clauses) = source.parse.tree.statements.values().find_map(|statement| match &statement.kind {
-        StatementKind::While { header, clauses, .. } if header.start == invariant.span.start => {
+        StatementKind::While { header, clauses, .. }
+            if header.start == invariant.span.start && source.sources.is_own(*header) =>
+        {
             Some((*header, clauses))
         }
         _ => None,

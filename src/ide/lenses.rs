@@ -18,7 +18,7 @@ pub struct Lens {
 pub fn lenses(source: &Source, report: &Report) -> Vec<Lens> {
     let verdict = |span, text| Lens { span, verdict: Some(text), command: Command::ShowGraph };
     let mut lenses = Vec::new();
-    for item in &source.parse.tree.items {
+    for item in source.own_items() {
         let from = |offset| report.checks.partition_point(|check| check.span.start < offset);
         let checks = &report.checks[from(item.span.start)..from(item.span.end)];
         let text = match &item.kind {
@@ -31,7 +31,9 @@ pub fn lenses(source: &Source, report: &Report) -> Vec<Lens> {
             }
             _ => continue,
         };
-        lenses.extend(name_of(item).map(|name| verdict(name.span, text)));
+        let title =
+            if let ItemKind::Claim(claim) = &item.kind { claim.title.as_ref().map(|it| &it.name) } else { None };
+        lenses.extend(name_of(item).or(title).map(|name| verdict(name.span, text)));
     }
     for cycle in cycles(report) {
         let text = format!("{}: {}", cycle.component.title(cycle.system), cycle.brief_verdict());
@@ -42,6 +44,7 @@ pub fn lenses(source: &Source, report: &Report) -> Vec<Lens> {
     for span in failing {
         lenses.extend([Command::ShowTrace, Command::Debug].map(|command| Lens { span, verdict: None, command }));
     }
+    lenses.retain(|lens| source.sources.is_own(lens.span));
     // Lenses do not wrap, so the commands come first on their line.
     lenses.sort_by_key(|lens| (lens.span.start, lens.verdict.is_some()));
     lenses
@@ -49,7 +52,7 @@ pub fn lenses(source: &Source, report: &Report) -> Vec<Lens> {
 
 /// `1 violated, 2 proved`
 fn tally(checks: &[CheckResult]) -> String {
-    let status = |check: &CheckResult| if check.outcome.is_some() { check.status() } else { "not decided yet" };
+    let status = |check: &CheckResult| if check.outcome.is_some() { check.status().name() } else { "not decided yet" };
     let counts = ["violated", "not decided yet", "unknown", "proved"]
         .map(|wanted| (checks.iter().filter(|check| status(check) == wanted).count(), wanted));
     let parts = counts.iter().filter(|(count, _)| *count > 0).map(|(count, status)| format!("{count} {status}"));

@@ -1,6 +1,6 @@
 //! Writes Markdown in which the user's text stays text.
 
-use crate::syntax::Dialect;
+use crate::text::Dialect;
 
 const MOST_LISTED: usize = 12;
 

@@ -2,8 +2,8 @@
 
 use super::Source;
 use super::source::name_of;
-use crate::sema::{SymbolId, SymbolKind};
-use crate::syntax::tree::{Item, ItemKind};
+use crate::model::{SymbolId, SymbolKind};
+use crate::syntax::tree::{Claim, Item, ItemKind};
 use crate::text::{Span, excerpt};
 
 pub struct Entry {
@@ -17,7 +17,7 @@ pub struct Entry {
 }
 
 pub fn outline(source: &Source) -> Vec<Entry> {
-    source.parse.tree.items.iter().flat_map(|item| entries(source, item)).collect()
+    source.own_items().flat_map(|item| entries(source, item)).collect()
 }
 
 pub(super) fn entry(source: &Source, id: SymbolId, span: Span, name_span: Span) -> Entry {
@@ -37,7 +37,11 @@ fn entries(source: &Source, item: &Item) -> Vec<Entry> {
         let whole = source.model.resolve(name).map(|id| Entry { children, ..entry(source, id, item.span, name.span) });
         return whole.into_iter().collect();
     }
-    if let ItemKind::Option { .. } | ItemKind::Axiom(_) | ItemKind::Invariant(_) = item.kind {
+    if let ItemKind::Option { .. }
+    | ItemKind::Axiom(_)
+    | ItemKind::Import(_)
+    | ItemKind::Claim(Claim { title: None, .. }) = item.kind
+    {
         let name = excerpt(source.parse.source(item.span).trim_end_matches(';'));
         return vec![Entry { name, detail: None, kind: None, span: item.span, name_span: item.span, children: vec![] }];
     }
@@ -52,7 +56,11 @@ pub fn matches(name: &str, query: &str) -> bool {
 
 /// The declarations whose qualified name matches, each with the name of its owner.
 pub fn search(source: &Source, query: &str) -> impl Iterator<Item = (Entry, Option<String>)> {
-    let declared = source.model.symbols.iter().filter(|(_, symbol)| symbol.item.is_some() && symbol.scope.is_none());
+    let declared = source
+        .model
+        .symbols
+        .iter()
+        .filter(|(_, symbol)| !symbol.is_built_in && symbol.scope.is_none() && source.sources.is_own(symbol.span));
     declared.filter(move |(id, _)| matches(&source.model.qualified_name(*id), query)).map(|(id, symbol)| {
         let owner = symbol.owner.map(|owner| source.model.symbols[owner].name.to_string());
         (entry(source, id, symbol.span, symbol.span), owner)

@@ -1,16 +1,19 @@
 //! Renames a symbol, unless that would change what any name means.
 
 use super::{Source, navigation};
-use crate::diagnostic::Code;
+
 use crate::syntax::{self, Lexeme, Token};
-use crate::text::{Document, Edit, Span};
+use crate::text::{Edit, FileId, Span};
 
 /// The name to be renamed, or why there is none.
 pub fn prepare(source: &Source, offset: u32) -> Result<Span, String> {
     let found = source.model.occurrence_at(offset).ok_or("there is no declared name here")?;
     let symbol = &source.model.symbols[found.symbol];
-    if symbol.item.is_none() {
+    if symbol.is_built_in {
         return Err(format!("`{}` is built in", symbol.name));
+    }
+    if source.sources.file_at(symbol.span.start).id == FileId::Standard {
+        return Err(format!("`{}` belongs to the standard library", symbol.name));
     }
     let is_lost = |lexeme: &&Lexeme| {
         source.parse.source(lexeme.span) == &*symbol.name
@@ -39,9 +42,7 @@ pub fn rename(source: &Source, offset: u32, name: &str) -> Result<Vec<Edit>, Str
     let uses = navigation::references(source, offset);
     let edits: Vec<_> = uses.iter().map(|found| Edit { span: found.span, text: name.to_owned() }).collect();
     let renamed = source.edited(&edits);
-    let duplicates =
-        |of: &Source| of.model.diagnostics.iter().filter(|error| error.code == Code::DuplicateName).count();
-    if duplicates(&renamed) > duplicates(source) {
+    if renamed.model.duplicate_count() > source.model.duplicate_count() {
         return Err(format!("`{name}` is already declared"));
     }
     let moved = |offset: u32| {
@@ -57,5 +58,5 @@ pub fn rename(source: &Source, offset: u32, name: &str) -> Result<Vec<Edit>, Str
 }
 
 fn line_of(source: &Source, span: Span) -> u32 {
-    Document::new(&source.parse.text).line_and_column(span.start).0
+    source.sources.line_and_column(span.start).0
 }

@@ -1,7 +1,9 @@
 //! A report in the words that hovers, hints and lenses share.
 
-use crate::engine::{C2star, Counterexample, Outcome};
+use crate::db::Plan;
+use crate::engine::{C2star, Outcome};
 use crate::exec::Bindings;
+use crate::kernel::Counterexample;
 use crate::phase::{Component, System};
 use crate::text::Span;
 use crate::verify::{CheckResult, ComponentResult, Report};
@@ -25,6 +27,7 @@ impl Command {
 }
 
 pub(super) struct Cycle<'a> {
+    pub plan: &'a Plan,
     pub system: &'a System,
     pub component: &'a Component,
     pub result: &'a ComponentResult,
@@ -32,14 +35,19 @@ pub(super) struct Cycle<'a> {
 
 pub(super) fn cycles(report: &Report) -> impl Iterator<Item = Cycle<'_>> {
     report.plan.system.iter().flat_map(|system| {
-        system.components.iter().zip(&report.components).map(|(component, result)| Cycle { system, component, result })
+        system.components.iter().zip(&report.components).map(|(component, result)| Cycle {
+            plan: &report.plan,
+            system,
+            component,
+            result,
+        })
     })
 }
 
 impl Cycle<'_> {
     /// Where the names of its phases are declared.
     pub fn spans(&self) -> impl Iterator<Item = Span> {
-        self.component.phases.iter().map(|phase| self.system.phases[*phase].span)
+        self.component.phases.iter().map(|phase| self.plan.at(self.system.phases[*phase].place))
     }
 
     pub fn is_decided(&self) -> bool {

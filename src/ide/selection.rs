@@ -7,7 +7,7 @@ use crate::text::Span;
 /// From the innermost to the whole file; each contains the one before.
 pub fn enclosing(source: &Source, offset: u32) -> Vec<Span> {
     let (parse, tree) = (&source.parse, &source.parse.tree);
-    let mut spans = vec![Span::new(0, parse.text.len() as u32)];
+    let mut spans = vec![source.sources.files[0].span];
     spans.extend(source.model.occurrence_at(offset).map(|found| found.span));
     spans.extend(source.lexeme_at(offset).map(|lexeme| lexeme.span));
     spans.extend(&parse.comments);
@@ -26,7 +26,7 @@ pub fn enclosing(source: &Source, offset: u32) -> Vec<Span> {
                 spans.extend(procedure.clauses.iter().map(|clause| clause.span).chain([procedure.signature]));
                 spans.extend(procedure.body.iter().map(|body| body.span));
             }
-            ItemKind::Node(node) => {
+            ItemKind::Node(node) | ItemKind::Template(node) => {
                 spans.extend(node.variables.iter().map(|variable| variable.span));
                 spans.extend(node.updates.iter().map(|body| body.span));
             }

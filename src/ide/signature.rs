@@ -2,7 +2,7 @@
 
 use super::Source;
 use super::markdown::escape;
-use crate::sema::{Namespace, SymbolId};
+use crate::model::{Namespace, Space, SymbolId};
 use crate::syntax::Token;
 use crate::syntax::tree::{Binding, ItemKind, Name, TypeId};
 use crate::text::{Span, excerpt};
@@ -31,6 +31,14 @@ pub(super) fn of(source: &Source, id: SymbolId) -> Option<Signature> {
             let inputs = function.parameters.iter().map(|(name, declared)| typed(name.as_ref(), *declared));
             ("function", inputs.collect(), format!(": {}", typed(None, function.result)))
         }
+        ItemKind::Template(template) => {
+            let keyword = |is_constant| if is_constant { "const " } else { "" };
+            let inputs = template
+                .parameters
+                .iter()
+                .map(|it| format!("{}{}", keyword(it.is_constant), typed(Some(&it.name), it.declared)));
+            ("template", inputs.collect(), String::new())
+        }
         ItemKind::Procedure(procedure) if procedure.outputs.is_empty() => {
             ("procedure", all(&procedure.inputs), String::new())
         }
@@ -57,7 +65,8 @@ pub fn help(source: &Source, offset: u32) -> Option<Help> {
             Token::CloseParenthesis | Token::CloseBracket => depth += 1,
             Token::OpenParenthesis | Token::OpenBracket if depth > 0 => depth -= 1,
             Token::OpenParenthesis if pair[0].token == Token::Name => {
-                let id = source.model.find(Namespace::Callables, source.parse.source(pair[0].span))?;
+                let find = |space| source.model.find(Namespace::Top(space), source.parse.source(pair[0].span));
+                let id = find(Space::Callables).or_else(|| find(Space::Templates))?;
                 let markdown = source.documentation(id).map(|comment| escape(&comment));
                 return Some(Help { signature: of(source, id)?, active_parameter: commas, markdown });
             }

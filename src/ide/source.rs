@@ -2,15 +2,18 @@
 
 use std::sync::Arc;
 
-use crate::sema::{self, Model, SymbolId, SymbolKind, Type};
+use crate::db::{Texts, Workspace};
+use crate::model::{Index, SymbolId, SymbolKind, Type};
 use crate::syntax::tree::{ClauseKind, ExpressionId, Item, ItemKind, Name};
-use crate::syntax::{self, Dialect, Lexeme, Parse};
-use crate::text::{Edit, Span, excerpt};
+use crate::syntax::{self, Lexeme, Parse};
+use crate::text::{Dialect, Edit, FileId, Sources, Span, excerpt};
 
 #[derive(Clone)]
 pub struct Source {
     pub parse: Arc<Parse>,
-    pub model: Arc<Model>,
+    pub model: Arc<Index>,
+    /// The tree and the index cover the imported files too.
+    pub sources: Arc<Sources>,
 }
 
 /// The name of a declaration that has an inside.
@@ -19,26 +22,45 @@ pub(super) fn name_of(item: &Item) -> Option<&Name> {
         ItemKind::Function(function) => Some(&function.name),
         ItemKind::Procedure(procedure) | ItemKind::Implementation(procedure) => Some(&procedure.name),
         ItemKind::Enum { name, .. } => Some(name),
-        ItemKind::Node(node) => Some(&node.name),
+        ItemKind::Node(node) | ItemKind::Template(node) => Some(&node.name),
         ItemKind::Phase(phase) => Some(&phase.name),
         _ => None,
     }
 }
 
 impl Source {
-    pub fn new(text: &str, dialect: Dialect) -> Source {
-        let parse = syntax::parse(text.into(), dialect);
-        Source { model: Arc::new(sema::analyse(&parse)), parse: Arc::new(parse) }
+    pub fn new(workspace: &mut Workspace, id: &FileId, text: Arc<str>, dialect: Dialect, open: Texts) -> Source {
+        let (sources, index) = workspace.index(id, text, dialect, open);
+        let parse = syntax::parse_files(sources.text.clone(), sources.files.iter().map(|file| file.span), dialect);
+        Source { model: Arc::new(index), parse: Arc::new(parse), sources }
     }
 
-    /// The file after edits that are in source order.
+    /// Calls `look` with the files after edits that are in source order.
+    fn after<T>(&self, edits: &[Edit], look: impl FnOnce(&FileId, Arc<str>, Texts) -> T) -> T {
+        let text_of = |id: &FileId| {
+            let file = self.sources.files.iter().find(|file| file.id == *id)?;
+            let (mut text, mut done) = (String::new(), file.span.start);
+            for edit in edits.iter().filter(|edit| file.span.contains(edit.span)) {
+                text.extend([self.parse.source(Span::new(done, edit.span.start)), &edit.text]);
+                done = edit.span.end;
+            }
+            Some(Arc::from(text + self.parse.source(Span::new(done, file.span.end))))
+        };
+        let id = &self.sources.files[0].id;
+        look(id, text_of(id).unwrap_or_default(), &text_of)
+    }
+
     pub(super) fn edited(&self, edits: &[Edit]) -> Source {
-        let (mut text, mut done) = (String::new(), 0);
-        for edit in edits {
-            text.extend([self.parse.source(Span::new(done, edit.span.start)), &edit.text]);
-            done = edit.span.end;
-        }
-        Source::new(&(text + &self.parse.text[done as usize..]), self.parse.dialect)
+        self.after(edits, |id, text, open| Source::new(&mut Workspace::default(), id, text, self.parse.dialect, open))
+    }
+
+    pub(super) fn is_valid_after(&self, edits: &[Edit]) -> bool {
+        self.after(edits, |id, text, open| !Workspace::default().plan(id, text, self.parse.dialect, open).is_invalid())
+    }
+
+    /// Those of the file itself.
+    pub(super) fn own_items(&self) -> impl Iterator<Item = &Item> {
+        self.parse.tree.items.iter().take_while(|item| self.sources.is_own(item.span))
     }
 
     pub(super) fn item_at(&self, offset: u32) -> Option<&Item> {
@@ -47,7 +69,8 @@ impl Source {
     }
 
     pub(super) fn item_of(&self, id: SymbolId) -> Option<&Item> {
-        self.model.symbols[id].item.map(|index| &self.parse.tree.items[index])
+        let symbol = &self.model.symbols[id];
+        self.item_at(symbol.span.start).filter(|_| !symbol.is_built_in)
     }
 
     pub(super) fn symbol_at(&self, offset: u32) -> Option<SymbolId> {
@@ -89,7 +112,12 @@ impl Source {
         let (name, value_type) = (self.model.qualified_name(id), &symbol.value_type);
         let text = |id: ExpressionId| excerpt(self.parse.source(self.parse.tree.expressions[id].span));
         match (symbol.kind, self.item_of(id).map(|item| &item.kind)) {
-            (SymbolKind::Function | SymbolKind::Procedure, _) => {
+            (SymbolKind::Define, Some(ItemKind::Define(_, meaning))) => format!("define {name} = {}", text(*meaning)),
+            (SymbolKind::Requirement, _) => format!("requirement {name}"),
+            (SymbolKind::Node, Some(ItemKind::Node(node))) if let Some(instance) = &node.instance => {
+                format!("node {name} = {}(…)", instance.template.text)
+            }
+            (SymbolKind::Function | SymbolKind::Procedure | SymbolKind::Template, _) => {
                 super::signature::of(self, id).map_or(name, |signature| signature.label)
             }
             (SymbolKind::Type, _) if *value_type == Type::Opaque(symbol.name.clone()) => format!("type {name}"),
@@ -106,7 +134,7 @@ impl Source {
                 format!("node {name} every {}", text(period))
             }
             (SymbolKind::Node, _) => format!("node {name}"),
-            (SymbolKind::NodeVariable, Some(ItemKind::Node(node)))
+            (SymbolKind::NodeVariable, Some(ItemKind::Node(node) | ItemKind::Template(node)))
                 if let Some(variable) = node.variables.iter().find(|variable| variable.name.span == symbol.span) =>
             {
                 let rest = self.parse.source(Span::new(symbol.span.end, variable.span.end));

@@ -3,31 +3,52 @@
 use super::hover::Section;
 use super::markdown::{code, escape, list, listing, source_block};
 use super::results::{Cycle, cycles, equations};
-use crate::cfg::CheckKind;
-use crate::engine::{C2star, Outcome, Proof};
+use crate::engine::{C2star, Outcome};
 use crate::exec::Trace;
+use crate::ir::CheckKind;
+use crate::kernel::Proof;
 use crate::phase::{LimitSource, System};
 use crate::text::{count, excerpt};
 use crate::verify::{self, CheckResult, Report};
+
+const MOST_CHECKS: usize = 6;
 
 /// The innermost checks at an offset.
 pub fn checks(report: &Report, offset: u32) -> Option<Section> {
     let around = || report.checks.iter().filter(|check| check.span.touches(offset));
     let span = around().map(|check| check.span).min_by_key(|span| span.end - span.start)?;
-    Some((span, around().filter(|check| check.span == span).flat_map(|result| check(report, result)).collect()))
+    // A family has one check for each member, and the worst matter most.
+    let mut here: Vec<_> = around().filter(|check| check.span == span).collect();
+    if here.len() > MOST_CHECKS {
+        here.sort_by_key(|check| check.status());
+    }
+    let rest = (here.len() > MOST_CHECKS).then(|| format!("And {} more.", here.len() - MOST_CHECKS));
+    Some((span, here.iter().take(MOST_CHECKS).flat_map(|result| check(report, result)).chain(rest).collect()))
 }
 
 fn check(report: &Report, result: &CheckResult) -> Vec<String> {
-    let subject = match (result.check.kind, report.plan.source(&result.check.site).clause) {
-        (CheckKind::Requires, Some(clause)) => code(&excerpt(report.plan.parse.source(clause))),
+    let subject = match (result.check.kind, report.plan.clause(&result.check.site)) {
+        (CheckKind::Requires, Some(clause)) => code(&excerpt(report.plan.sources.source(clause))),
+        _ if let Some(name) = report.plan.claim(&result.check).and_then(|claim| claim.name.as_ref()) => code(name),
         (kind, _) => format!("The {} check", code(kind.name())),
     };
     match &result.outcome {
         None => vec![format!("{subject} is not decided yet.")],
-        Some(Outcome::Unknown(reason)) => vec![format!("{subject} is **unknown**: {}.", escape(reason))],
-        Some(Outcome::Proved(proof)) => {
-            [vec![format!("{subject} is **proved** by {}.", escape(&proof.method))], invariants(report, proof)].concat()
+        Some(Outcome::Unknown(reason)) => vec![format!("{subject} is **unknown**: {}.", escape(&reason.to_string()))],
+        Some(Outcome::Violated(found)) if result.check.kind == CheckKind::Cover => {
+            [vec![format!("{subject} is **reached**.")], steps(report, &found.trace)].concat()
         }
+        Some(Outcome::Proved(proof)) if result.check.kind == CheckKind::Cover => {
+            vec![format!(
+                "{subject} is **never reached**, as shown by {}.",
+                escape(&proof.explanation.method.to_string())
+            )]
+        }
+        Some(Outcome::Proved(proof)) => [
+            vec![format!("{subject} is **proved** by {}.", escape(&proof.explanation.method.to_string()))],
+            invariants(report, proof),
+        ]
+        .concat(),
         Some(Outcome::Violated(counterexample)) => {
             let trace = &counterexample.trace;
             let values = (!trace.values.is_empty()).then(|| format!(" when {}", code(&equations(&trace.values))));
@@ -38,13 +59,13 @@ fn check(report: &Report, result: &CheckResult) -> Vec<String> {
 
 fn invariants(report: &Report, proof: &Proof) -> Vec<String> {
     const MOST_SHOWN: usize = 8;
-    let (parse, all) = (&report.plan.parse, verify::proof_invariants(&report.plan, proof));
+    let (plan, all) = (&report.plan, verify::proof_invariants(&report.plan, proof));
     let shown = all.iter().take(MOST_SHOWN).flat_map(|invariant| {
         let place = match invariant.is_between_ticks {
             true => "Between ticks:".to_owned(),
-            false => format!("At {}:", code(&excerpt(parse.source(invariant.span)))),
+            false => format!("At {}:", code(&excerpt(plan.sources.source(invariant.span)))),
         };
-        [place, source_block(parse.dialect, &invariant.condition.to_string())]
+        [place, source_block(plan.dialect, &invariant.condition.to_string())]
     });
     shown.chain((all.len() > MOST_SHOWN).then(|| format!("And {} more.", all.len() - MOST_SHOWN))).collect()
 }
@@ -77,7 +98,7 @@ fn tick_steps(report: &Report, system: &System) -> Option<String> {
 }
 
 fn component(report: &Report, cycle: &Cycle) -> Vec<String> {
-    let Cycle { system, component, result } = *cycle;
+    let Cycle { system, component, result, .. } = *cycle;
     let relevant = list(component.relevant.iter().map(|variable| &system.variables[*variable]).map(|state| {
         let size = state.domain.size().map_or("infinite".to_owned(), |size| format!("size {size}"));
         format!("{} ({size})", code(&state.variable.to_string()))
@@ -95,22 +116,24 @@ fn component(report: &Report, cycle: &Cycle) -> Vec<String> {
     ];
     let mut paragraphs = vec![format!("C2\\*: **{}**", cycle.verdict()), facts.join("\n")];
     let Some(certificate) = &result.certificate else { return paragraphs };
-    paragraphs.extend(certificate.reason.as_ref().map(|reason| format!("Reason: {}.", escape(reason))));
+    paragraphs.extend(certificate.stop.as_ref().map(|reason| format!("Reason: {}.", escape(&reason.to_string()))));
     if let Some(witness) = certificate.witness.as_ref().filter(|witness| witness.states.len() > 1) {
         let title = if certificate.c2star == C2star::Certified { "Witness (a longest path)" } else { "Witness" };
-        let lines = verify::witness_steps(system, component, witness).into_iter().map(|(_, line)| line);
+        let lines = verify::witness_steps(&report.plan, system, component, witness).into_iter().map(|(_, line)| line);
         paragraphs.extend([format!("{title}:"), listing(lines.collect())]);
     }
     match &result.refined {
         Some(Outcome::Proved(proof)) => {
-            paragraphs.push(format!("Termination is **proved** by {}.", escape(&proof.method)));
+            paragraphs.push(format!("Termination is **proved** by {}.", escape(&proof.explanation.method.to_string())));
             paragraphs.extend(invariants(report, proof));
         }
         Some(Outcome::Violated(counterexample)) => {
             paragraphs.push("This execution never ends its tick:".to_owned());
             paragraphs.extend(steps(report, &counterexample.trace));
         }
-        Some(Outcome::Unknown(reason)) => paragraphs.push(format!("Termination is **unknown**: {}.", escape(reason))),
+        Some(Outcome::Unknown(reason)) => {
+            paragraphs.push(format!("Termination is **unknown**: {}.", escape(&reason.to_string())))
+        }
         None => {}
     }
     paragraphs

@@ -2,7 +2,7 @@
 
 use dashu_base::BitTest;
 
-use super::{Integer, Kind, Name, Operator, Sort, Term, Value, Variable};
+use super::{Integer, Kind, Operator, Sort, Symbol, Term, Value, Variable};
 
 /// Repeated squaring would fill the memory; products past this stay symbolic.
 const LONGEST_FOLDED_BITS: usize = 1 << 16;
@@ -42,7 +42,7 @@ impl Term {
         if *sort == Sort::Real { Value::Real(number.into()).into() } else { Term::integer(number) }
     }
 
-    pub fn apply(function: Name, arguments: Vec<Term>, result: Sort) -> Term {
+    pub fn apply(function: Symbol, arguments: Vec<Term>, result: Sort) -> Term {
         Term::new(Kind::Apply(function, arguments), result)
     }
 
@@ -141,6 +141,14 @@ impl Term {
         let [index, rest @ ..] = indices else { return value };
         let cell = if rest.is_empty() { value } else { self.select(index).store(rest, value) };
         Term::operation(Operator::Store, vec![self.clone(), index.clone(), cell])
+    }
+
+    pub fn least(&self, other: &Term) -> Term {
+        self.at_most(other).choose(self, other)
+    }
+
+    pub fn greatest(&self, other: &Term) -> Term {
+        other.at_most(self).choose(self, other)
     }
 
     pub fn to_real(&self) -> Term {

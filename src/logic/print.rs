@@ -2,13 +2,7 @@
 
 use std::fmt::{self, Formatter};
 
-use super::{Kind, Operator, Term, Value};
-
-/// A variable's name as the user wrote it.
-pub fn display_name(name: &str) -> &str {
-    let local = name.rsplit("::").next().unwrap_or(name);
-    local.split('@').next().unwrap_or(local)
-}
+use super::{Kind, Operator, Symbol, Term, Value, VariableName};
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Level {
@@ -45,8 +39,8 @@ impl fmt::Display for At<'_> {
                 let is_fraction = matches!(value, Value::Real(_)) && text.contains('/');
                 (if is_fraction { Level::Sum } else { Level::Atom }, text)
             }
-            Kind::Variable(name) => (Level::Atom, display_name(name).to_owned()),
-            Kind::Apply(name, arguments) if arguments.is_empty() => (Level::Atom, name.to_string()),
+            Kind::Variable(name) => (Level::Atom, name.to_string()),
+            Kind::Apply(name @ Symbol::Constant(_), _) => (Level::Atom, name.to_string()),
             Kind::Apply(name, arguments) => (Level::Atom, format!("{name}({})", list(arguments, ", ", Level::Any))),
             Kind::Quantifier { universal, bound, body } => {
                 let bound: Vec<_> = bound.iter().map(|variable| format!("{variable}: {}", variable.sort())).collect();
@@ -125,6 +119,10 @@ impl Term {
         let rows = |part: &Term| matches!(part.as_operation(), Some((Operator::Select, [map, _])) if continues(map));
         !self.any(|part| match part.kind() {
             Kind::Value(Value::Opaque(..)) | Kind::Operation(Operator::ConstantMap(_), _) => true,
+            Kind::Variable(name) if let VariableName::Monitor(monitor) = &**name => {
+                *part.sort() == super::Sort::Int && !matches!(monitor, super::Monitor::Previous(_))
+            }
+            Kind::Apply(symbol, _) => symbol.is_auxiliary(),
             Kind::Operation(Operator::Bits(bits), _) => !["concat", "extract"].contains(&bits.name()),
             Kind::Operation(Operator::Equal, operands) => operands.iter().any(rows),
             _ => false,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Name, Operator, Sort, Value, fingerprint};
+use super::{Operator, Sort, Symbol, Value, VariableName, Version, binders, fingerprint};
 
 /// Below this size, walking a term twice costs less than remembering its parts.
 const SMALL: u32 = 24;
@@ -27,9 +27,9 @@ struct Node {
 #[derive(Clone, Debug, Hash)]
 pub enum Kind {
     Value(Value),
-    Variable(Name),
+    Variable(Box<VariableName>),
     /// An uninterpreted function; with no arguments, a constant.
-    Apply(Name, Vec<Term>),
+    Apply(Symbol, Vec<Term>),
     Operation(Operator, Vec<Term>),
     Quantifier {
         universal: bool,
@@ -66,6 +66,10 @@ impl Term {
     /// The number of nodes when written out without sharing.
     pub fn size(&self) -> u32 {
         self.0.size
+    }
+
+    pub fn fingerprint(&self) -> u128 {
+        self.0.fingerprint
     }
 
     pub fn depth(&self) -> u32 {
@@ -125,15 +129,20 @@ impl Term {
         self.any(|part| matches!(part.kind(), Kind::Quantifier { .. }))
     }
 
-    /// The free variables, in order of appearance. No name is both bound and free in one term.
+    /// The free variables, in order of appearance.
     pub fn variables(&self) -> IndexSet<Variable> {
-        let (mut found, mut hidden) = (IndexSet::new(), Vec::new());
-        self.visit(&mut |part| match part.kind() {
-            Kind::Variable(_) => drop(found.insert(Variable(part.clone()))),
-            Kind::Quantifier { bound, .. } => hidden.extend(bound.iter().cloned()),
-            _ => {}
-        });
-        found.retain(|variable| !hidden.contains(variable));
+        fn walk(term: &Term, seen: &mut FxHashSet<u128>, found: &mut IndexSet<Variable>) {
+            match term.kind() {
+                _ if term.size() > SMALL && !seen.insert(term.0.fingerprint) => {}
+                Kind::Variable(_) => drop(found.insert(Variable(term.clone()))),
+                Kind::Quantifier { bound, body, .. } => {
+                    found.extend(body.variables().into_iter().filter(|variable| !bound.contains(variable)));
+                }
+                _ => term.children().iter().for_each(|child| walk(child, seen, found)),
+            }
+        }
+        let mut found = IndexSet::new();
+        walk(self, &mut FxHashSet::default(), &mut found);
         found
     }
 
@@ -147,7 +156,18 @@ impl Term {
             if let Some(known) = done.get(&term.0.fingerprint).cloned().or_else(|| replace(term)) {
                 return known;
             }
-            let result = term.with_children(term.children().iter().map(|child| walk(child, done, replace)).collect());
+            let result = match term.kind() {
+                Kind::Quantifier { universal, bound, body } => {
+                    let (opened, body) = binders::open(bound, body);
+                    let rewritten = walk(&body, done, replace);
+                    if rewritten == body {
+                        term.clone()
+                    } else {
+                        binders::close(*universal, bound, &opened, &rewritten)
+                    }
+                }
+                _ => term.with_children(term.children().iter().map(|child| walk(child, done, replace)).collect()),
+            };
             if term.size() > SMALL {
                 done.insert(term.0.fingerprint, result.clone());
             }
@@ -206,16 +226,20 @@ impl fmt::Debug for Term {
     }
 }
 
-/// Names are unique in a program: a local is `owner::name`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Variable(Term);
 
 impl Variable {
-    pub fn new(name: impl Into<Name>, sort: Sort) -> Variable {
+    /// A variable of the program's own, which no name in the source can clash with.
+    pub fn ghost(purpose: &'static str, number: usize, sort: Sort) -> Variable {
+        Variable::new(VariableName::Ghost { routine: None, purpose, number }, sort)
+    }
+
+    pub fn new(name: VariableName, sort: Sort) -> Variable {
         Variable(Term::new(Kind::Variable(name.into()), sort))
     }
 
-    pub fn name(&self) -> &Name {
+    pub fn name(&self) -> &VariableName {
         match self.0.kind() {
             Kind::Variable(name) => name,
             _ => unreachable!("a variable wraps a variable term"),
@@ -231,8 +255,8 @@ impl Variable {
     }
 
     /// A distinct copy, such as this variable at one step.
-    pub fn version(&self, tag: impl fmt::Display) -> Variable {
-        Variable::new(format!("{}@{tag}", self.name()), self.sort().clone())
+    pub fn version(&self, version: Version) -> Variable {
+        Variable::new(VariableName::Version(self.clone(), version), self.sort().clone())
     }
 }
 

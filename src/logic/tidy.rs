@@ -155,7 +155,8 @@ mod tests {
     fn tidying_keeps_the_meaning() {
         let mut random = ChaCha8Rng::seed_from_u64(1);
         for sort in [Sort::Int, Sort::Real].iter().cycle().take(1000) {
-            let variables = ["x", "y"].map(|name| Variable::new(name, sort.clone()).term());
+            let variables = ["x", "y"]
+                .map(|name| Variable::new(crate::logic::VariableName::Global(name.into()), sort.clone()).term());
             let before = condition(&mut random, &variables, 2);
             let after = before.tidied();
             for point in (-6..7).flat_map(|x| (-2..3).map(move |y| [x, y])) {
@@ -171,7 +172,8 @@ mod tests {
 
     #[test]
     fn what_is_said_twice_is_said_once() {
-        let [x, y] = ["x", "y"].map(|name| Variable::new(name, Sort::Int).term());
+        let [x, y] =
+            ["x", "y"].map(|name| Variable::new(crate::logic::VariableName::Global(name.into()), Sort::Int).term());
         let number = |value: i8| Term::integer(value);
         for (condition, tidy) in [
             (y.at_most(&x).and(&x.equals(&y).negated()).negated(), "x <= y"),

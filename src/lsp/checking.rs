@@ -12,11 +12,13 @@ use super::progress;
 use super::revision::Revision;
 use super::session::Session;
 use super::settings::{Hints, Settings};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::engine::Budget;
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::ide::carry_over;
-use crate::text::Span;
+use crate::smt::Budget;
+use crate::text::{Sources, Span};
 use crate::verify::{Report, Verdict};
+
+const LONGEST_TURN: std::time::Duration = std::time::Duration::from_millis(500);
 
 #[derive(Serialize, Deserialize)]
 struct Status {
@@ -77,7 +79,7 @@ impl Run {
     pub fn start(
         session: Arc<Session>,
         revision: Arc<Revision>,
-        earlier: Arc<Shown>,
+        earlier: Option<Arc<Shown>>,
         settings: Settings,
         solves: bool,
     ) -> Run {
@@ -88,9 +90,24 @@ impl Run {
         if solves && revision.client.progress {
             tokio::spawn(progress::show(session.client.clone(), token.clone(), revision.uri.clone(), updates.clone()));
         }
-        let job = Arc::new(Job { session, revision, earlier, hints: settings.hints, solves, budget: budget.clone() });
+        let turns = earlier.is_none().then(|| session.newcomers.clone());
+        let job = Arc::new(Job {
+            session,
+            revision,
+            earlier: earlier.unwrap_or_default(),
+            hints: settings.hints,
+            solves,
+            budget: budget.clone(),
+        });
         let publisher = tokio::spawn(job.clone().publish(updates)).abort_handle();
-        task::spawn_blocking(move || job.check(&sender));
+        match turns {
+            None => drop(task::spawn_blocking(move || job.check(&sender))),
+            Some(turns) => drop(tokio::spawn(async move {
+                let _turn = turns.acquire().await;
+                // A hard file keeps no other waiting for long.
+                _ = tokio::time::timeout(LONGEST_TURN, task::spawn_blocking(move || job.check(&sender))).await;
+            })),
+        }
         Run { solves, token, budget, publisher }
     }
 }
@@ -105,8 +122,8 @@ impl Job {
                 updates.send_replace(Some(self.update(report, is_last)));
             }
         };
-        if self.solves || plan.is_invalid() {
-            send(self.session.verifier.verify(&plan, &self.budget, &|report| send(report, false)), true);
+        if self.solves {
+            send(self.session.verifier.verify(&plan, &self.budget.restarted(), &|report| send(report, false)), true);
         } else {
             send(Report::undecided(&plan), true);
         }
@@ -125,13 +142,17 @@ impl Job {
             diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
         }
         diagnostics.retain(|diagnostic| match diagnostic.code {
+            _ if diagnostic.severity == Severity::Hint && !report.plan.sources.is_own(diagnostic.span) => false,
             Code::AssertProved => self.hints.proved,
             Code::NeverTaken => self.hints.never_taken,
             _ => true,
         });
         Update {
-            diagnostics: diagnostics.iter().map(|diagnostic| self.revision.diagnostic(diagnostic)).collect(),
-            shown: Arc::new(Shown { text: report.plan.parse.text.clone(), diagnostics }),
+            diagnostics: diagnostics
+                .iter()
+                .map(|diagnostic| self.revision.diagnostic(&report.plan.sources, diagnostic))
+                .collect(),
+            shown: Arc::new(Shown { text: report.plan.sources.text.clone(), diagnostics }),
             report: Arc::new(report),
             is_last,
         }
@@ -165,7 +186,8 @@ impl Job {
         let crash =
             Diagnostic::new(Code::CheckUnknown, Span::at(0), "an internal error stopped the check of this file");
         self.revision.reports.send_replace(None);
-        self.send(vec![self.revision.diagnostic(&crash.help("the server's log has the details"))]).await;
+        self.send(vec![self.revision.diagnostic(&Sources::default(), &crash.help("the server's log has the details"))])
+            .await;
         self.status("done", Some(Verdict::Unknown)).await;
     }
 

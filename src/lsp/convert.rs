@@ -5,7 +5,7 @@ use tower_lsp_server::ls_types::*;
 
 use super::revision::Revision;
 use crate::diagnostic::{self, Code, Severity};
-use crate::text::{self, Document, Edit, Encoding, Span};
+use crate::text::{self, Document, Edit, Encoding, FileId, Sources, Span};
 
 pub fn span(document: &Document, encoding: Encoding, range: Range) -> Span {
     let offset = |at: Position| document.offset(text::Position { line: at.line, column: at.character }, encoding);
@@ -41,8 +41,26 @@ impl Revision {
         Range::new(self.position(span.start), self.position(span.end))
     }
 
-    pub fn location(&self, span: Span) -> Location {
-        Location::new(self.uri.clone(), self.range(span))
+    /// What lies in a file that has no URI is placed at its `import`.
+    pub fn location(&self, sources: &Sources, span: Span) -> Location {
+        let file = sources.file_at(span.start);
+        let uri = match &file.id {
+            _ if sources.is_own(span) => None,
+            FileId::Path(path) => {
+                self.opened(&file.id).map(|open| open.uri.clone()).or_else(|| Uri::from_file_path(path))
+            }
+            _ => super::workspace::standard_library(sources.source(file.span)),
+        };
+        let Some(uri) = uri else { return Location::new(self.uri.clone(), self.range(sources.anchor(span))) };
+        let [start, end] = [file.local(span).start, file.local(span).end].map(|offset| {
+            let position = sources.document(file).position(offset, self.client.encoding);
+            Position::new(position.line, position.column)
+        });
+        Location::new(uri, Range::new(start, end))
+    }
+
+    pub fn located_edits(&self, sources: &Sources, edits: &[Edit]) -> Vec<(Location, String)> {
+        edits.iter().map(|edit| (self.location(sources, edit.span), edit.text.clone())).collect()
     }
 
     pub fn text_edit(&self, edit: &Edit) -> TextEdit {
@@ -50,26 +68,40 @@ impl Revision {
     }
 
     /// With the version if the client takes one, so that it refuses edits to text that has changed since.
-    pub fn workspace_edit(&self, edits: &[Edit]) -> WorkspaceEdit {
-        let edits = edits.iter().map(|edit| self.text_edit(edit));
+    pub fn workspace_edit(&self, edits: Vec<(Location, String)>) -> WorkspaceEdit {
+        let mut files = indexmap::IndexMap::<_, Vec<_>>::new();
+        edits.into_iter().for_each(|(at, text)| files.entry(at.uri).or_default().push(TextEdit::new(at.range, text)));
         if !self.client.versioned_edits {
-            return WorkspaceEdit::new([(self.uri.clone(), edits.collect())].into());
+            return WorkspaceEdit::new(files.into_iter().collect());
         }
-        let text_document = OptionalVersionedTextDocumentIdentifier::new(self.uri.clone(), self.version);
-        let edit = TextDocumentEdit { text_document, edits: edits.map(OneOf::Left).collect() };
-        WorkspaceEdit { document_changes: Some(DocumentChanges::Edits(vec![edit])), ..Default::default() }
+        let versioned = |(uri, edits): (Uri, Vec<TextEdit>)| {
+            let other = || self.opened(&FileId::of_path(&super::workspace::path(&uri)?)).map(|open| open.version);
+            let version = if uri == self.uri { Some(self.version) } else { other() };
+            let text_document = OptionalVersionedTextDocumentIdentifier { uri, version };
+            TextDocumentEdit { text_document, edits: edits.into_iter().map(OneOf::Left).collect() }
+        };
+        WorkspaceEdit {
+            document_changes: Some(DocumentChanges::Edits(files.into_iter().map(versioned).collect())),
+            ..Default::default()
+        }
     }
 
-    pub fn diagnostic(&self, diagnostic: &diagnostic::Diagnostic) -> Diagnostic {
+    /// One in another file is shown at the instance that it is about, or else at the `import`.
+    pub fn diagnostic(&self, sources: &Sources, diagnostic: &diagnostic::Diagnostic) -> Diagnostic {
         let mut lines = vec![diagnostic.message.clone()];
         lines.extend(diagnostic.label.iter().chain(&diagnostic.notes).cloned());
         lines.extend(diagnostic.help.iter().map(|help| format!("help: {help}")));
         let steps = diagnostic.steps.iter().zip(1..).map(|((span, text), number)| (*span, format!("{number}. {text}")));
-        let related: Vec<_> = (diagnostic.related.iter().cloned().chain(steps))
-            .map(|(span, message)| DiagnosticRelatedInformation { location: self.location(span), message })
+        let foreign = (!sources.is_own(diagnostic.span)).then(|| (diagnostic.span, "here".to_owned()));
+        let nearest = [diagnostic.span]
+            .into_iter()
+            .chain(diagnostic.related.iter().map(|(span, _)| *span))
+            .find(|span| sources.is_own(*span));
+        let related: Vec<_> = (foreign.into_iter().chain(diagnostic.related.iter().cloned()).chain(steps))
+            .map(|(span, message)| DiagnosticRelatedInformation { location: self.location(sources, span), message })
             .collect();
         Diagnostic {
-            range: self.range(diagnostic.span),
+            range: self.range(nearest.unwrap_or(sources.anchor(diagnostic.span))),
             severity: Some(match diagnostic.severity {
                 Severity::Error => DiagnosticSeverity::ERROR,
                 Severity::Warning => DiagnosticSeverity::WARNING,

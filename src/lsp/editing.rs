@@ -6,7 +6,7 @@ use super::convert::markdown;
 use super::revision::Revision;
 use crate::ide::completion::{self, Kind};
 use crate::ide::{carry_over, folding, highlighting, selection, signature};
-use crate::sema::{Access, SymbolKind as Symbol};
+use crate::model::{Access, SymbolKind as Symbol};
 use crate::text::Span;
 
 pub fn completion(file: &Revision, position: Position) -> CompletionResponse {
@@ -40,7 +40,7 @@ fn completion_kind(kind: Kind) -> CompletionItemKind {
         Kind::Symbol(Symbol::Procedure) => CompletionItemKind::METHOD,
         Kind::Symbol(Symbol::Enum) => CompletionItemKind::ENUM,
         Kind::Symbol(Symbol::Member) => CompletionItemKind::ENUM_MEMBER,
-        Kind::Symbol(Symbol::Node) => CompletionItemKind::CLASS,
+        Kind::Symbol(Symbol::Node | Symbol::Template) => CompletionItemKind::CLASS,
         Kind::Symbol(Symbol::NodeVariable) => CompletionItemKind::FIELD,
         Kind::Symbol(Symbol::Phase | Symbol::Label) => CompletionItemKind::EVENT,
         Kind::Symbol(_) => CompletionItemKind::VARIABLE,
@@ -66,7 +66,7 @@ pub fn signature_help(file: &Revision, position: Position) -> Option<SignatureHe
 
 /// None for a file that does not parse.
 pub fn formatting(file: &Revision) -> Option<Vec<TextEdit>> {
-    let parse = &file.source().parse;
+    let parse = &crate::syntax::parse(file.text(), file.dialect);
     let formatted = crate::format::format(parse)?;
     let edit = (formatted != *parse.text).then(|| carry_over::difference(&parse.text, &formatted));
     Some(edit.iter().map(|edit| file.text_edit(edit)).collect())
@@ -99,12 +99,12 @@ const TOKEN_TYPES: [(SemanticTokenType, &[Symbol]); 10] = [
     (SemanticTokenType::TYPE, &[Symbol::Type]),
     (SemanticTokenType::ENUM, &[Symbol::Enum]),
     (SemanticTokenType::ENUM_MEMBER, &[Symbol::Member]),
-    (SemanticTokenType::CLASS, &[Symbol::Node]),
+    (SemanticTokenType::CLASS, &[Symbol::Node, Symbol::Template]),
     (SemanticTokenType::PROPERTY, &[Symbol::NodeVariable]),
-    (SemanticTokenType::FUNCTION, &[Symbol::Function, Symbol::Phase]),
+    (SemanticTokenType::FUNCTION, &[Symbol::Function, Symbol::Phase, Symbol::Requirement]),
     (SemanticTokenType::METHOD, &[Symbol::Procedure]),
-    (SemanticTokenType::PARAMETER, &[Symbol::Input, Symbol::Output, Symbol::Bound]),
-    (SemanticTokenType::VARIABLE, &[Symbol::Global, Symbol::Local, Symbol::Constant]),
+    (SemanticTokenType::PARAMETER, &[Symbol::Input, Symbol::Output, Symbol::Bound, Symbol::Parameter, Symbol::Port]),
+    (SemanticTokenType::VARIABLE, &[Symbol::Global, Symbol::Local, Symbol::Constant, Symbol::Define]),
     (SemanticTokenType::new("label"), &[Symbol::Label]),
 ];
 

@@ -56,6 +56,17 @@ impl Backend {
         self.with_text(&place.text_document.uri, move |file| feature(file, place.position)).await
     }
 
+    fn files(&self) -> workspace::Files {
+        let state = self.0.state();
+        let documents = state.files.values().map(|file| file.revision.clone()).collect();
+        workspace::Files {
+            documents,
+            folders: state.folders.clone(),
+            client: state.abilities.clone(),
+            open: self.0.open.clone(),
+        }
+    }
+
     /// In a task, since a client may take long to answer.
     fn fetch_settings(&self) {
         let session = self.0.clone();
@@ -119,8 +130,16 @@ impl LanguageServer for Backend {
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
-        self.0.state().files.remove(&params.text_document.uri);
+        self.0.close(&params.text_document.uri);
         self.0.client.publish_diagnostics(params.text_document.uri, Vec::new(), None).await;
+    }
+
+    async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
+        params
+            .changes
+            .iter()
+            .filter_map(|change| workspace::path(&change.uri))
+            .for_each(|path| self.0.changed_on_disk(&path));
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
@@ -173,9 +192,11 @@ impl LanguageServer for Backend {
     }
 
     async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
-        let declaration = params.context.include_declaration;
-        self.at(params.text_document_position, move |file, at| Some(navigation::references(file, at, declaration)))
-            .await
+        let (files, declaration) = (self.files(), params.context.include_declaration);
+        self.at(params.text_document_position, move |file, at| {
+            Some(navigation::references(&files, file, at, declaration))
+        })
+        .await
     }
 
     async fn document_highlight(&self, params: DocumentHighlightParams) -> Result<Option<Vec<DocumentHighlight>>> {
@@ -189,11 +210,9 @@ impl LanguageServer for Backend {
     }
 
     async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
+        let files = self.files();
         let edit = self.at(params.text_document_position, move |file, at| {
-            Some(
-                rename::rename(file.source(), file.offset(at), &params.new_name)
-                    .map(|edits| file.workspace_edit(&edits)),
-            )
+            Some(navigation::rename(&files, file, at, &params.new_name))
         });
         edit.await?.transpose().map_err(refusal)
     }
@@ -203,12 +222,8 @@ impl LanguageServer for Backend {
     }
 
     async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<WorkspaceSymbolResponse>> {
-        let (open, folders, client) = {
-            let state = self.0.state();
-            let open = state.files.values().map(|file| file.revision.clone()).collect();
-            (open, state.folders.clone(), state.abilities.clone())
-        };
-        let found = move || WorkspaceSymbolResponse::Flat(workspace::symbols(open, &folders, &client, &params.query));
+        let files = self.files();
+        let found = move || WorkspaceSymbolResponse::Flat(workspace::symbols(&files, &params.query));
         in_background(found).await.map(Some)
     }
 

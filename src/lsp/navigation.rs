@@ -3,25 +3,45 @@
 use tower_lsp_server::ls_types::*;
 
 use super::revision::Revision;
+use super::workspace::Files;
 use crate::ide::outline::{self, Entry};
-use crate::ide::{calls, navigation};
-use crate::sema::{Access, SymbolKind as Symbol};
+use crate::ide::{calls, navigation, rename};
+use crate::model::{Access, SymbolKind as Symbol};
 use crate::text::Span;
+use indexmap::IndexSet;
 
 pub fn definition(file: &Revision, position: Position) -> Option<GotoDefinitionResponse> {
-    navigation::definition(file.source(), file.offset(position)).map(|span| file.location(span).into())
+    navigation::definition(file.source(), file.offset(position))
+        .map(|span| file.location(&file.source().sources, span).into())
 }
 
 pub fn implementations(file: &Revision, position: Position) -> GotoDefinitionResponse {
     let spans = navigation::implementations(file.source(), file.offset(position));
-    GotoDefinitionResponse::Array(spans.into_iter().map(|span| file.location(span)).collect())
+    GotoDefinitionResponse::Array(spans.into_iter().map(|span| file.location(&file.source().sources, span)).collect())
 }
 
-pub fn references(file: &Revision, position: Position, with_declaration: bool) -> Vec<Location> {
-    let all = navigation::references(file.source(), file.offset(position)).into_iter();
-    all.filter(|found| with_declaration || found.access != Access::Declare)
-        .map(|found| file.location(found.span))
-        .collect()
+pub fn references(files: &Files, file: &Revision, position: Position, with_declaration: bool) -> Vec<Location> {
+    let within = |file: &Revision, offset| -> Vec<_> {
+        let all = navigation::references(file.source(), offset).into_iter();
+        all.filter(|found| with_declaration || found.access != Access::Declare)
+            .map(|found| file.location(&file.source().sources, found.span))
+            .collect()
+    };
+    let mut all: IndexSet<_> = within(file, file.offset(position)).into_iter().collect();
+    all.extend(files.sharing(file, file.offset(position)).iter().flat_map(|(other, offset)| within(other, *offset)));
+    all.into_iter().collect()
+}
+
+/// In every file that can see the name, or in none.
+pub fn rename(files: &Files, file: &Revision, position: Position, name: &str) -> Result<WorkspaceEdit, String> {
+    let within = |file: &Revision, offset| {
+        Ok::<_, String>(file.located_edits(&file.source().sources, &rename::rename(file.source(), offset, name)?))
+    };
+    let mut all: IndexSet<_> = within(file, file.offset(position))?.into_iter().collect();
+    for (other, offset) in files.sharing(file, file.offset(position)) {
+        all.extend(within(&other, offset).map_err(|why| format!("{why} (in {})", other.uri.path()))?);
+    }
+    Ok(file.workspace_edit(all.into_iter().collect()))
 }
 
 pub fn highlights(file: &Revision, position: Position) -> Vec<DocumentHighlight> {
@@ -31,7 +51,9 @@ pub fn highlights(file: &Revision, position: Position) -> Vec<DocumentHighlight>
         Access::Write => DocumentHighlightKind::WRITE,
     };
     let all = navigation::references(file.source(), file.offset(position)).into_iter();
-    all.map(|found| DocumentHighlight { range: file.range(found.span), kind: Some(kind(found.access)) }).collect()
+    all.filter(|found| file.source().sources.is_own(found.span))
+        .map(|found| DocumentHighlight { range: file.range(found.span), kind: Some(kind(found.access)) })
+        .collect()
 }
 
 fn symbol_kind(entry: &Entry) -> SymbolKind {
@@ -43,7 +65,8 @@ fn symbol_kind(entry: &Entry) -> SymbolKind {
         Some(Symbol::Procedure) => SymbolKind::METHOD,
         Some(Symbol::Enum) => SymbolKind::ENUM,
         Some(Symbol::Member) => SymbolKind::ENUM_MEMBER,
-        Some(Symbol::Node) => SymbolKind::CLASS,
+        Some(Symbol::Requirement) => SymbolKind::BOOLEAN,
+        Some(Symbol::Node | Symbol::Template) => SymbolKind::CLASS,
         Some(Symbol::NodeVariable) => SymbolKind::FIELD,
         Some(Symbol::Phase | Symbol::Label) => SymbolKind::EVENT,
         Some(_) => SymbolKind::VARIABLE,
@@ -78,19 +101,20 @@ fn nested_symbol(file: &Revision, entry: &Entry) -> DocumentSymbol {
 
 #[expect(deprecated, reason = "the field `deprecated` has to be given")]
 pub fn flat_symbol(file: &Revision, entry: &Entry, container_name: Option<String>) -> SymbolInformation {
-    let (name, location) = (entry.name.clone(), file.location(entry.span));
+    let (name, location) = (entry.name.clone(), file.location(&file.source().sources, entry.span));
     SymbolInformation { name, kind: symbol_kind(entry), tags: None, deprecated: None, location, container_name }
 }
 
 fn call_item(file: &Revision, entry: Entry) -> CallHierarchyItem {
+    let [whole, name] = [entry.span, entry.name_span].map(|span| file.location(&file.source().sources, span));
     CallHierarchyItem {
         kind: symbol_kind(&entry),
         name: entry.name,
         tags: None,
         detail: entry.detail,
-        uri: file.uri.clone(),
-        range: file.range(entry.span),
-        selection_range: file.range(entry.name_span),
+        uri: whole.uri,
+        range: whole.range,
+        selection_range: name.range,
         data: None,
     }
 }
@@ -100,7 +124,7 @@ pub fn prepare_calls(file: &Revision, position: Position) -> Option<Vec<CallHier
 }
 
 fn ranges(file: &Revision, spans: Vec<Span>) -> Vec<Range> {
-    spans.into_iter().map(|span| file.range(span)).collect()
+    spans.into_iter().map(|span| file.location(&file.source().sources, span).range).collect()
 }
 
 pub fn incoming_calls(file: &Revision, position: Position) -> Vec<CallHierarchyIncomingCall> {

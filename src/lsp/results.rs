@@ -60,12 +60,14 @@ pub fn code_actions(file: &Revision, range: Range, only: Option<&[CodeActionKind
     if only.is_some_and(|kinds| !kinds.contains(&CodeActionKind::QUICKFIX) && !kinds.contains(&CodeActionKind::EMPTY)) {
         return Vec::new();
     }
+    let report = file.report();
+    let sources = &report.plan.sources;
     let convert = |action| {
         let action = match action {
             Action::Fix(fix, diagnostic) => CodeAction {
-                edit: Some(file.workspace_edit(&fix.edits)),
+                edit: Some(file.workspace_edit(file.located_edits(sources, &fix.edits))),
                 is_preferred: diagnostic.map(|diagnostic| diagnostic.fixes[0] == fix),
-                diagnostics: diagnostic.map(|diagnostic| vec![file.diagnostic(diagnostic)]),
+                diagnostics: diagnostic.map(|diagnostic| vec![file.diagnostic(sources, diagnostic)]),
                 title: fix.title,
                 ..Default::default()
             },
@@ -77,5 +79,5 @@ pub fn code_actions(file: &Revision, range: Range, only: Option<&[CodeActionKind
         };
         Some(CodeAction { kind: Some(CodeActionKind::QUICKFIX), ..action }.into())
     };
-    actions::actions(file.source(), &file.report(), file.span(range)).into_iter().filter_map(convert).collect()
+    actions::actions(file.source(), &report, file.span(range)).into_iter().filter_map(convert).collect()
 }

@@ -1,25 +1,36 @@
 //! One version of a document. It is analysed on first use, by whichever request or check needs it.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use tokio::sync::watch;
 use tower_lsp_server::ls_types::Uri;
 
 use super::capabilities::Abilities;
-use crate::db::{Analysis, Plan};
+use crate::db::{Plan, Workspace};
+use crate::engine::locked;
 use crate::ide::Source;
-use crate::syntax::Dialect;
-use crate::text::Document;
+use crate::text::Dialect;
+use crate::text::{Document, FileId};
 use crate::verify::Report;
 
+/// The latest version of each open document, which an import finds before the file on disk.
+pub type Open = Arc<Mutex<FxHashMap<FileId, Weak<Revision>>>>;
+
 pub struct Revision {
+    pub id: FileId,
+    pub open: Open,
+    /// What any version of it has tried to import.
+    pub imports: Arc<Mutex<FxHashSet<FileId>>>,
+    text: OnceLock<Arc<str>>,
     pub uri: Uri,
     pub version: i32,
     pub document: Document,
     pub client: Arc<Abilities>,
-    dialect: Dialect,
+    pub dialect: Dialect,
     /// Shared by all versions of the document.
-    analysis: Arc<Mutex<Analysis>>,
+    workspace: Arc<Mutex<Workspace>>,
     source: OnceLock<Source>,
     plan: OnceLock<Arc<Plan>>,
     /// The latest report of its check.
@@ -27,14 +38,20 @@ pub struct Revision {
 }
 
 impl Revision {
-    pub fn new(uri: Uri, version: i32, text: &str, dialect: Dialect, client: Arc<Abilities>) -> Revision {
+    pub fn new(uri: Uri, version: i32, text: &str, dialect: Dialect, client: Arc<Abilities>, open: Open) -> Revision {
+        let id =
+            super::workspace::path(&uri).map_or(FileId::Unsaved(uri.as_str().into()), |path| FileId::of_path(&path));
         Revision {
+            id,
+            open,
+            imports: Arc::default(),
+            text: OnceLock::new(),
             uri,
             version,
             document: Document::new(text),
             client,
             dialect,
-            analysis: Arc::new(Mutex::new(Analysis::new("", dialect))),
+            workspace: Arc::default(),
             source: OnceLock::new(),
             plan: OnceLock::new(),
             reports: watch::Sender::new(None),
@@ -42,17 +59,29 @@ impl Revision {
     }
 
     pub fn followed_by(&self, version: i32, document: Document) -> Revision {
-        let fresh = Revision::new(self.uri.clone(), version, "", self.dialect, self.client.clone());
-        Revision { document, analysis: self.analysis.clone(), ..fresh }
+        let fresh = Revision::new(self.uri.clone(), version, "", self.dialect, self.client.clone(), self.open.clone());
+        Revision { document, workspace: self.workspace.clone(), imports: self.imports.clone(), ..fresh }
+    }
+
+    pub fn text(&self) -> Arc<str> {
+        self.text.get_or_init(|| self.document.text().into()).clone()
+    }
+
+    pub fn opened(&self, id: &FileId) -> Option<Arc<Revision>> {
+        locked(&self.open).get(id)?.upgrade()
+    }
+
+    fn import(&self, id: &FileId) -> Option<Arc<str>> {
+        locked(&self.imports).insert(id.clone());
+        self.opened(id).map(|file| file.text())
     }
 
     pub fn source(&self) -> &Source {
         self.source.get_or_init(|| {
-            let text = self.document.text();
             // Typing must not wait until an older version has been planned.
-            let Ok(mut analysis) = self.analysis.try_lock() else { return Source::new(&text, self.dialect) };
-            analysis.set_text(&text);
-            Source { parse: analysis.parse(), model: analysis.model() }
+            let (mut shared, mut fresh) = (self.workspace.try_lock(), None);
+            let workspace = shared.as_deref_mut().unwrap_or_else(|_| fresh.insert(Workspace::default()));
+            Source::new(workspace, &self.id, self.text(), self.dialect, &|id| self.import(id))
         })
     }
 
@@ -65,25 +94,29 @@ impl Revision {
         if let Some(plan) = self.plan.get() {
             return Some(plan.clone());
         }
-        drop(self.analysis.lock());
+        drop(self.workspace.lock());
         if is_overtaken() {
             return None;
         }
-        let text = &self.source().parse.text;
-        let mut analysis = self.analysis.lock().unwrap_or_else(|poisoned| {
-            let mut analysis = poisoned.into_inner();
-            *analysis = Analysis::new("", self.dialect);
-            self.analysis.clear_poison();
-            analysis
+
+        let mut workspace = self.workspace.lock().unwrap_or_else(|poisoned| {
+            let mut workspace = poisoned.into_inner();
+            *workspace = Workspace::default();
+            self.workspace.clear_poison();
+            workspace
         });
-        analysis.set_text(text);
-        Some(self.plan.get_or_init(|| analysis.plan()).clone())
+
+        Some(
+            self.plan
+                .get_or_init(|| workspace.plan(&self.id, self.text(), self.dialect, &|id| self.import(id)))
+                .clone(),
+        )
     }
 
     /// For a moment in which nobody waits.
     pub fn tidy(&self) {
-        if let Ok(mut analysis) = self.analysis.try_lock() {
-            analysis.tidy();
+        if let Ok(mut workspace) = self.workspace.try_lock() {
+            workspace.tidy();
         }
     }
 

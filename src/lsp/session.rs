@@ -11,14 +11,18 @@ use tower_lsp_server::ls_types::*;
 use super::capabilities::Abilities;
 use super::checking::{Run, Shown};
 use super::convert;
-use super::revision::Revision;
+use super::revision::{Open, Revision};
 use super::settings::{Settings, Trigger};
-use crate::syntax::Dialect;
+use crate::engine::locked;
+use crate::text::{Dialect, FileId};
 use crate::verify::Verifier;
 
 pub struct Session {
     pub client: Client,
     pub verifier: Verifier,
+    pub open: Open,
+    /// Documents that were just opened take turns, so that many at once leave the server responsive.
+    pub newcomers: Arc<tokio::sync::Semaphore>,
     state: Mutex<State>,
 }
 
@@ -42,7 +46,14 @@ impl Session {
         let settings = Settings::default();
         let abilities = Arc::new(Abilities::new(&ClientCapabilities::default(), &Value::Null));
         let state = State { abilities, settings, folders: Vec::new(), files: BTreeMap::new(), was_shut_down: false };
-        Session { client, verifier: Verifier::new(settings.workers), state: Mutex::new(state) }
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Session {
+            client,
+            open: Open::default(),
+            newcomers: Arc::new(tokio::sync::Semaphore::new(cores)),
+            verifier: Verifier::new(settings.workers),
+            state: Mutex::new(state),
+        }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -60,9 +71,10 @@ impl Session {
             _ => Dialect::of_path(Path::new(item.uri.path().as_str())).unwrap_or_default(),
         };
         let mut state = self.state();
-        let revision = Revision::new(item.uri, item.version, &item.text, dialect, state.abilities.clone());
+        let revision =
+            Revision::new(item.uri, item.version, &item.text, dialect, state.abilities.clone(), self.open.clone());
         let solves = state.settings.check != Trigger::OnCommand;
-        self.start(&mut state, Arc::new(revision), solves);
+        self.replace(&mut state, revision, solves);
     }
 
     pub fn change(self: &Arc<Self>, change: DidChangeTextDocumentParams) {
@@ -75,14 +87,47 @@ impl Session {
         }
         let mut state = self.state();
         let solves = state.settings.check == Trigger::OnType;
-        self.start(&mut state, Arc::new(old.followed_by(change.text_document.version, document)), solves);
+        self.replace(&mut state, old.followed_by(change.text_document.version, document), solves);
+    }
+
+    pub fn close(self: &Arc<Self>, uri: &Uri) {
+        let mut state = self.state();
+        if let Some(file) = state.files.remove(uri) {
+            locked(&self.open).remove(&file.revision.id);
+            self.follow(&mut state, &file.revision.id, None);
+        }
+    }
+
+    pub fn changed_on_disk(self: &Arc<Self>, path: &Path) {
+        let id = FileId::of_path(path);
+        if !locked(&self.open).contains_key(&id) {
+            self.follow(&mut self.state(), &id, None);
+        }
+    }
+
+    fn replace(self: &Arc<Self>, state: &mut State, revision: Revision, solves: bool) {
+        let id = revision.id.clone();
+        self.start(state, Arc::new(revision), solves);
+        self.follow(state, &id, Some(solves));
+    }
+
+    /// Checks again the documents that import one that has changed.
+    fn follow(self: &Arc<Self>, state: &mut State, changed: &FileId, solves: Option<bool>) {
+        let imports =
+            |file: &&OpenFile| file.revision.id != *changed && locked(&file.revision.imports).contains(changed);
+        let importers: Vec<_> = state.files.values().filter(imports).map(|file| file.revision.clone()).collect();
+        let solves = solves.unwrap_or(state.settings.check != Trigger::OnCommand);
+        importers
+            .iter()
+            .for_each(|old| self.start(state, Arc::new(old.followed_by(old.version, old.document.clone())), solves));
     }
 
     pub fn save(self: &Arc<Self>, uri: &Uri) {
         let mut state = self.state();
         let unchecked = state.files.get(uri).filter(|file| !file.run.solves).map(|file| file.revision.clone());
         if let Some(revision) = unchecked.filter(|_| state.settings.check != Trigger::OnCommand) {
-            self.start(&mut state, revision, true);
+            self.start(&mut state, revision.clone(), true);
+            self.follow(&mut state, &revision.id, Some(true));
         }
     }
 
@@ -115,8 +160,10 @@ impl Session {
     }
 
     fn start(self: &Arc<Self>, state: &mut State, revision: Arc<Revision>, solves: bool) {
-        let shown = state.files.remove(&revision.uri).map(|file| file.shown).unwrap_or_default();
-        let run = Run::start(self.clone(), revision.clone(), shown.clone(), state.settings, solves);
+        locked(&self.open).insert(revision.id.clone(), Arc::downgrade(&revision));
+        let earlier = state.files.remove(&revision.uri).map(|file| file.shown);
+        let shown = earlier.clone().unwrap_or_default();
+        let run = Run::start(self.clone(), revision.clone(), earlier, state.settings, solves);
         state.files.insert(revision.uri.clone(), OpenFile { revision, shown, run });
     }
 

@@ -1,4 +1,4 @@
-//! Symbols of the open documents and of the files in the workspace's folders.
+//! The open documents and the files in the workspace's folders.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -8,9 +8,10 @@ use tower_lsp_server::ls_types::{SymbolInformation, Uri};
 
 use super::capabilities::Abilities;
 use super::navigation::flat_symbol;
-use super::revision::Revision;
+use super::revision::{Open, Revision};
+use crate::ide::navigation::definition;
 use crate::ide::outline;
-use crate::syntax::{Dialect, SIZE_LIMIT};
+use crate::text::{Dialect, FileId, SIZE_LIMIT, read_text};
 
 const MOST_SYMBOLS: usize = 1_000;
 
@@ -18,27 +19,76 @@ pub fn path(uri: &Uri) -> Option<PathBuf> {
     uri.to_file_path().filter(|_| uri.scheme().as_str() == "file").map(|path| path.into_owned())
 }
 
-pub fn symbols(
-    open: Vec<Arc<Revision>>,
-    folders: &[PathBuf],
-    client: &Arc<Abilities>,
-    query: &str,
-) -> Vec<SymbolInformation> {
-    let mut seen: HashSet<_> = open.iter().filter_map(|file| path(&file.uri)).collect();
-    let walk = |folder| ignore::WalkBuilder::new(folder).max_filesize(Some(SIZE_LIMIT as u64)).build();
-    let files = folders.iter().flat_map(walk).flatten().filter(|entry| entry.path().is_file());
-    let on_disk =
-        files.filter(|entry| seen.insert(entry.path().to_owned())).filter_map(|entry| read(entry.path(), client));
+/// The standard library as a file that an editor can open.
+pub fn standard_library(text: &str) -> Option<Uri> {
+    let cache =
+        std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
+    let folder = cache.join("tickproof").join(format!("{:08x}", crate::logic::fingerprint(&text) as u32));
+    let path = folder.join("std.phase");
+    if !path.exists() {
+        std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(&path, text)).ok()?;
+    }
+    Uri::from_file_path(path)
+}
+
+/// What a request about all files looks at.
+pub struct Files {
+    pub documents: Vec<Arc<Revision>>,
+    pub folders: Vec<PathBuf>,
+    pub client: Arc<Abilities>,
+    pub open: Open,
+}
+
+impl Files {
+    fn all(&self) -> impl Iterator<Item = Arc<Revision>> {
+        let mut seen: HashSet<_> = self.documents.iter().map(|file| file.id.clone()).collect();
+        let walk = |folder| ignore::WalkBuilder::new(folder).max_filesize(Some(SIZE_LIMIT as u64)).build();
+        let files = self
+            .folders
+            .iter()
+            .flat_map(walk)
+            .flatten()
+            .filter(|entry| Dialect::of_path(entry.path()).is_some() && entry.path().is_file());
+        let on_disk = files
+            .filter(move |entry| seen.insert(FileId::of_path(entry.path())))
+            .filter_map(|entry| self.read(entry.path()));
+        self.documents.iter().cloned().chain(on_disk)
+    }
+
+    fn read(&self, path: &Path) -> Option<Arc<Revision>> {
+        let (dialect, text) = (Dialect::of_path(path)?, std::fs::File::open(path).and_then(read_text).ok()?);
+        Some(Arc::new(Revision::new(
+            Uri::from_file_path(path)?,
+            0,
+            &text,
+            dialect,
+            self.client.clone(),
+            self.open.clone(),
+        )))
+    }
+
+    /// The other files that can see the declaration of the name at `offset`, each with the offset of that declaration.
+    pub fn sharing(&self, file: &Revision, offset: u32) -> Vec<(Arc<Revision>, u32)> {
+        let sources = &file.source().sources;
+        let Some(declared) = definition(file.source(), offset).filter(|_| file.dialect == Dialect::Phase) else {
+            return Vec::new();
+        };
+        let (home, name) = (sources.file_at(declared.start), sources.source(declared));
+        let may_use = |other: &Arc<Revision>| {
+            other.id != file.id && other.text().contains("import") && other.text().contains(name)
+        };
+        let seen_from = |other: Arc<Revision>| {
+            let start = other.source().sources.files.iter().find(|each| each.id == home.id)?.span.start;
+            Some((other, start + home.local(declared).start))
+        };
+        self.all().filter(may_use).filter_map(seen_from).collect()
+    }
+}
+
+pub fn symbols(files: &Files, query: &str) -> Vec<SymbolInformation> {
     let matching = |file: Arc<Revision>| -> Vec<_> {
         let found = outline::search(file.source(), query).take(MOST_SYMBOLS);
         found.map(|(entry, owner)| flat_symbol(&file, &entry, owner)).collect()
     };
-    open.into_iter().chain(on_disk).flat_map(matching).take(MOST_SYMBOLS).collect()
-}
-
-fn read(path: &Path, client: &Arc<Abilities>) -> Option<Arc<Revision>> {
-    let (dialect, bytes) = (Dialect::of_path(path)?, std::fs::read(path).ok()?);
-    let text = String::from_utf8_lossy(&bytes);
-    let uri = Uri::from_file_path(path)?;
-    Some(Arc::new(Revision::new(uri, 0, text.trim_start_matches('\u{feff}'), dialect, client.clone())))
+    files.all().flat_map(matching).take(MOST_SYMBOLS).collect()
 }

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::System;
-use crate::logic::{Domain, Integer, Kind, Term, Variable};
-use crate::text::Span;
+use crate::logic::{Domain, Integer, Term, Variable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LimitSource {
@@ -56,22 +55,11 @@ impl super::Transition {
             return self.guard.clone();
         }
         self.guard.substitute(|variable| {
-            variable.name().ends_with("::*").then(|| (Some(variable) == self.star.as_ref()).into())
+            chain
+                .iter()
+                .any(|each| each.star.as_ref() == Some(variable))
+                .then(|| (Some(variable) == self.star.as_ref()).into())
         })
-    }
-}
-
-impl System {
-    /// The axioms, unless these conditions use nothing that axioms could speak of.
-    pub(super) fn axioms_for<'a>(&self, mut conditions: impl Iterator<Item = &'a Term>) -> Arc<[Term]> {
-        let open = |part: &Term| {
-            matches!(part.kind(), Kind::Apply(..)) || matches!(part.sort(), crate::logic::Sort::Opaque(_))
-        };
-        if !self.axioms.is_empty() && conditions.any(|condition| condition.any(open)) {
-            self.axioms.clone()
-        } else {
-            Arc::new([])
-        }
     }
 }
 
@@ -106,7 +94,7 @@ impl Component {
             relevant.extend(phase.writes.iter().map(|position| named[*position]));
         }
         let mut relevant: Vec<usize> = relevant.into_iter().collect();
-        relevant.sort_by_key(|variable| system.variables[*variable].variable.name());
+        relevant.sort_by_cached_key(|variable| system.variables[*variable].variable.to_string());
         let mut sizes = relevant.iter().map(|variable| system.variables[*variable].domain.size());
         let bound = sizes.try_fold(Integer::from(phases.len()), |product, size| Some(product * size?));
         let limits = [
@@ -119,16 +107,11 @@ impl Component {
         let variables = named.iter().map(|variable| &system.variables[*variable]);
         let problem = Arc::new(ComponentProblem {
             variables: variables.map(|state| (state.variable.clone(), state.domain.clone())).collect(),
-            axioms: system.axioms_for(internal.iter().flat_map(|phase| &phase.transitions).map(|(guard, _)| guard)),
+            axioms: system.axioms.clone(),
             phases: internal,
             limit,
         });
         Component { phases, relevant, bound, limit_source, has_star, problem }
-    }
-
-    /// The name of its first phase in the source.
-    pub fn span(&self, system: &System) -> Span {
-        self.phases.iter().map(|phase| system.phases[*phase].span).min().unwrap_or_default()
     }
 
     /// `{a, b, c}`, shortened when there are many.

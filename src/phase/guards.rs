@@ -5,24 +5,20 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::{Phase, System};
-use crate::cfg::{Action, Check, CheckKind, Edge, INITIAL, Procedure, Program, Role, Site};
-use crate::logic::{Sort, Term, Variable};
-
-fn probe(owner: &str) -> Check {
-    Check { site: Site { owner: owner.into(), index: 0 }, kind: CheckKind::Probe }
-}
+use crate::ir::{Action, Check, Edge, INITIAL, Procedure, Program, Role};
+use crate::logic::{Routine, Sort, Term, Variable};
 
 pub fn overlap_check() -> Check {
-    probe("overlap")
+    Check::probe("overlap")
 }
 
 pub fn gap_check() -> Check {
-    probe("gap")
+    Check::probe("gap")
 }
 
 /// A tick that skips the `once` phase, and one that enters it again.
 pub fn once_checks() -> [Check; 2] {
-    [probe("skipped"), probe("repeated")]
+    [Check::probe("skipped"), Check::probe("repeated")]
 }
 
 impl System {
@@ -45,12 +41,11 @@ impl System {
         }
         let named: IndexSet<usize> =
             phase.transitions.iter().flat_map(|each| &each.named).map(|(variable, _)| *variable).collect();
-        let mut procedure = Procedure::new("guards".into());
+        let mut procedure = Procedure::new(Routine::Auxiliary("guards"));
         let state = procedure.append(INITIAL, self.havoc(named));
         procedure.add_failure(state, Term::some(overlaps), &overlap_check());
         procedure.add_failure(state, enabled.negated(), &gap_check());
-        let axioms = self.axioms_for(phase.transitions.iter().map(|transition| &transition.guard));
-        Some(Program { procedures: vec![Arc::new(procedure)], axioms })
+        Some(Program { procedures: vec![Arc::new(procedure)], axioms: self.axioms.clone() })
     }
 
     /// One tick in which nodes write anything. None when the phase graph alone shows that the rule holds.
@@ -59,14 +54,14 @@ impl System {
         let targets: Vec<usize> =
             self.phases.iter().flat_map(|phase| &phase.transitions).filter_map(|each| each.target).collect();
         let before = self.shape().forward((self.initial != once).then_some(self.initial), |edge| targets[edge] != once);
-        let ends = |phase: &Phase| phase.transitions.iter().any(|transition| transition.target.is_none());
+        let ends = |phase: &Arc<Phase>| phase.transitions.iter().any(|transition| transition.target.is_none());
         let may_skip = self.phases.iter().zip(before).any(|(phase, before)| before && ends(phase));
         if !may_skip && !self.components.iter().any(|component| component.phases.contains(&once)) {
             return None;
         }
         let [skipped, repeated] = once_checks();
-        let done = Variable::new("once::done", Sort::Bool);
-        let mut procedure = Procedure::new("once".into());
+        let done = Variable::ghost("done", 0, Sort::Bool);
+        let mut procedure = Procedure::new(Routine::Auxiliary("once"));
         let entries: Vec<_> = self.phases.iter().map(|_| procedure.add_location()).collect();
         let start = procedure.append(INITIAL, self.havoc(0..self.variables.len()));
         procedure.edges.push(Edge::hidden(start, entries[self.initial], Action::assign(&done, false.into())));
@@ -86,7 +81,6 @@ impl System {
                 }
             }
         }
-        let axioms = self.axioms_for(procedure.edges.iter().flat_map(|edge| edge.action.terms()));
-        Some(Program { procedures: vec![Arc::new(procedure)], axioms })
+        Some(Program { procedures: vec![Arc::new(procedure)], axioms: self.axioms.clone() })
     }
 }

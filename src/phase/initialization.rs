@@ -6,43 +6,46 @@ use fixedbitset::FixedBitSet;
 use indexmap::IndexSet;
 
 use super::{Initial, Node, System};
-use crate::cfg::{CheckKind, EXIT, Edge, INITIAL, Role, Shape};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::text::Span;
+use crate::ir::{CheckKind, EXIT, Edge, INITIAL, Role, Shape};
+use crate::text::Place;
 
 /// What a node does to the variables that start unset, which are named by their position among those.
 #[derive(Default)]
 struct Effect {
-    reads: Vec<(usize, Span)>,
+    reads: Vec<(usize, Place)>,
     assigns: Vec<usize>,
 }
 
-pub(super) fn unset_reads(system: &System) -> Vec<Diagnostic> {
+pub(super) fn unset_reads(system: &System) -> Vec<Diagnostic<Place>> {
     let positions = 0..system.variables.len();
     let unset: IndexSet<usize> =
         positions.filter(|position| system.variables[*position].initial == Initial::Unset).collect();
     if unset.is_empty() {
         return Vec::new();
     }
-    let among_unset = |named: &[(usize, Span)]| -> Vec<_> {
-        named.iter().filter_map(|(variable, span)| Some((unset.get_index_of(variable)?, *span))).collect()
+    let among_unset = |named: &[(usize, Place)]| -> Vec<_> {
+        named.iter().filter_map(|(variable, place)| Some((unset.get_index_of(variable)?, *place))).collect()
     };
     let effects: Vec<_> =
         system.nodes.iter().map(|node| effect(system, node, &unset, among_unset(&node.reads))).collect();
     let mut first_reads = BTreeMap::new();
-    for (variable, span) in system.invariants.iter().flat_map(|invariant| among_unset(&invariant.named)) {
-        first_reads.entry(variable).or_insert((span, "an invariant reads it in the initial state".to_owned()));
+    for (variable, place) in system.claims.values().flat_map(|claim| among_unset(&claim.memory.reads)) {
+        first_reads.entry(variable).or_insert((place, "an invariant reads it in the initial state".to_owned()));
+    }
+    for (variable, place) in system.nodes.iter().flat_map(|node| among_unset(&node.memory.reads)) {
+        first_reads.entry(variable).or_insert((place, "the first tick looks back at its initial value".to_owned()));
     }
     let mut maybe_unset: Vec<Option<FixedBitSet>> = vec![None; system.phases.len()];
     maybe_unset[system.initial] = Some((0..unset.len()).collect());
     let mut pending = vec![system.initial];
     while let Some(position) = pending.pop() {
         let (phase, mut state) = (&system.phases[position], maybe_unset[position].clone().unwrap_or_default());
-        let mut report = |state: &FixedBitSet, reads: &[(usize, Span)], reader: &str| {
-            for (variable, span) in reads.iter().filter(|(variable, _)| state[*variable]) {
+        let mut report = |state: &FixedBitSet, reads: &[(usize, Place)], reader: &str| {
+            for (variable, place) in reads.iter().filter(|(variable, _)| state[*variable]) {
                 first_reads
                     .entry(*variable)
-                    .or_insert_with(|| (*span, format!("{reader} reads it in `{}`", phase.name)));
+                    .or_insert_with(|| (*place, format!("{reader} reads it in `{}`", phase.name)));
             }
         };
         for node in &phase.schedule {
@@ -58,22 +61,22 @@ pub(super) fn unset_reads(system: &System) -> Vec<Diagnostic> {
             }
         }
     }
-    let diagnostic = |(variable, (span, reader)): (usize, (Span, String))| {
+    let diagnostic = |(variable, (place, reader)): (usize, (Place, String))| {
         let state = &system.variables[unset[variable]];
         Diagnostic::new(
             Code::UninitializedRead,
-            span,
+            place,
             format!("`{}` can be read before it has a value", state.variable),
         )
         .label(reader)
-        .related(state.span, "declared without an initial value")
+        .related(state.place, "declared without an initial value")
         .help("give it an initial value, or `= *` for any value of its domain")
-        .fix("Start it at any value", Span::at(state.span.end - 1), " = *")
+        .fix("Start it at any value", state.end, " = *")
     };
     first_reads.into_iter().map(diagnostic).collect()
 }
 
-fn effect(system: &System, node: &Node, unset: &IndexSet<usize>, mut reads: Vec<(usize, Span)>) -> Effect {
+fn effect(system: &System, node: &Node, unset: &IndexSet<usize>, mut reads: Vec<(usize, Place)>) -> Effect {
     let mut assigns = Vec::new();
     for (position, number) in
         node.variables.iter().filter_map(|position| Some((*position, unset.get_index_of(position)?)))
@@ -87,18 +90,17 @@ fn effect(system: &System, node: &Node, unset: &IndexSet<usize>, mut reads: Vec<
         let still_unset = shape.forward([INITIAL], |edge| !edges[edge].action.writes().contains(&variable));
         let judges_domain =
             |role: &Role| matches!(role, Role::Passed(CheckKind::Domain) | Role::Failed(CheckKind::Domain));
-        let first_read = |edge: &Edge| {
-            let place = update.sources[edge.site.as_ref().map_or(0, |site| site.index)].span;
-            // The text counts, not the simplified action: `x * 0` reads `x`.
-            let from = node.own_reads.partition_point(|(_, span)| span.start < place.start);
-            let inside = node.own_reads[from..].iter().take_while(|(_, span)| span.end <= place.end);
-            let written = inside
-                .filter(|_| edge.site.as_ref().is_some_and(|site| site.index > 0))
-                .find(|(read, _)| *read == position);
-            written.map(|(_, span)| *span).or(edge.action.reads().contains(variable).then_some(place))
+        let site = |edge: &Edge| edge.site.as_ref().map_or(0, |site| site.index);
+        // The text counts, not the simplified action: `x * 0` reads `x`.
+        let in_text = |edge: &Edge| {
+            let from = node.own_reads.partition_point(|(own, ..)| *own < site(edge));
+            let mut inside = node.own_reads[from..].iter().take_while(|(own, ..)| *own == site(edge));
+            inside.find(|(_, read, _)| *read == position).map(|(.., place)| *place)
         };
-        let mut early = edges.iter().filter(|edge| still_unset[edge.from] && !judges_domain(&edge.role));
-        reads.extend(early.find_map(first_read).map(|span| (number, span)));
+        let in_action =
+            |edge: &Edge| edge.action.reads().contains(variable).then_some(update.sources[site(edge)].place);
+        let early = || edges.iter().filter(|edge| still_unset[edge.from] && !judges_domain(&edge.role));
+        reads.extend(early().find_map(in_text).or_else(|| early().find_map(in_action)).map(|place| (number, place)));
         assigns.extend((!still_unset[EXIT]).then_some(number));
     }
     Effect { reads, assigns: if node.period.is_some() { Vec::new() } else { assigns } }

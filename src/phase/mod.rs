@@ -1,17 +1,19 @@
 //! Phase systems: their graph, schedules and components, the static checks, and the tick as a program.
 
-mod build;
+mod assemble;
+mod claim;
 mod component;
 mod guards;
 mod initialization;
+mod monitors;
 mod options;
 mod schedule;
 mod system;
 mod tick;
 
-pub use build::build;
+pub use assemble::Parts;
+pub use claim::{Claim, Demand, Memory};
 pub use component::{Component, ComponentPhase, ComponentProblem, LimitSource};
 pub use guards::{gap_check, once_checks, overlap_check};
 pub use options::Options;
-pub use system::{Initial, Invariant, Node, Phase, StateVariable, System, Transition};
-pub use tick::TICK;
+pub use system::{Initial, Node, Phase, StateVariable, System, Transition};

@@ -1,74 +1,84 @@
 //! A system as data. Nodes, variables and phases are sorted by name and referred to by position.
 
-use std::fmt;
 use std::sync::Arc;
 
-use super::{Component, Options};
-use crate::cfg::{Lowered, Shape, Site};
+use indexmap::IndexMap;
+
+use super::{Claim, Component, Memory, Options};
 use crate::diagnostic::Diagnostic;
-use crate::logic::{Domain, Integer, Name, Term, Variable};
-use crate::text::Span;
+use crate::ir::{Lowered, Owner, Shape, Site};
+use crate::logic::{Domain, Integer, Member, Name, Term, Variable};
+use crate::text::Place;
 
 #[derive(Debug, PartialEq)]
 pub struct System {
     pub options: Options,
     /// `Clock.tick` and `Clock.time` come first.
-    pub variables: Vec<StateVariable>,
-    pub nodes: Vec<Node>,
-    pub phases: Vec<Phase>,
+    pub variables: Arc<[StateVariable]>,
+    pub nodes: Vec<Arc<Node>>,
+    pub phases: Vec<Arc<Phase>>,
     pub initial: usize,
-    pub invariants: Vec<Invariant>,
+    pub claims: IndexMap<Site, Claim>,
+    /// Each after those that it reads.
+    pub monitors: Vec<Variable>,
     /// Each variable that an invariant uses inside `old`, with its copy.
     pub saved: Vec<(Variable, Variable)>,
     /// The strongly connected components that have a cycle.
     pub components: Vec<Component>,
     pub axioms: Arc<[Term]>,
-    pub diagnostics: Vec<Diagnostic>,
+    pub diagnostics: Vec<Diagnostic<Place>>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Initial {
     Unset,
     Any,
     Value(Term),
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct StateVariable {
     pub variable: Variable,
     pub domain: Domain,
     pub initial: Initial,
     /// None for the clock's.
     pub node: Option<usize>,
-    pub span: Span,
+    pub place: Place,
+    /// Where an initial value can be added.
+    pub end: Place,
 }
 
 #[derive(Debug, PartialEq)]
 pub struct Node {
-    pub name: Name,
-    pub span: Span,
+    pub name: Member,
+    pub place: Place,
     pub period: Option<Integer>,
     pub variables: Vec<usize>,
     /// What it names in `reads`, and other nodes' variables named in its update.
-    pub reads: Vec<(usize, Span)>,
-    /// Where its update reads its own variables, in the order of the text.
-    pub own_reads: Vec<(usize, Span)>,
+    pub reads: Vec<(usize, Place)>,
+    /// Where its update reads its own variables, each with the index of the site.
+    pub own_reads: Vec<(usize, usize, Place)>,
+    /// A node that only has an `assume` gets one that picks any values and then assumes.
     pub update: Option<Lowered>,
+    pub memory: Memory,
+    pub is_instance: bool,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Phase {
     pub name: Name,
-    pub span: Span,
+    pub place: Place,
     pub once: bool,
     /// The nodes in running order; as listed if they depend on each other in a cycle.
     pub schedule: Vec<usize>,
     pub transitions: Vec<Transition>,
+    /// For each computed index in a guard, the condition that it names a member.
+    pub indices: Vec<(Place, Term)>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Transition {
-    pub span: Span,
+    pub place: Place,
     /// It starts with `else`.
     pub chained: bool,
     /// It has a guard of its own.
@@ -78,22 +88,14 @@ pub struct Transition {
     /// The variable for its own guard, if that is `*`.
     pub star: Option<Variable>,
     /// The variables that its own guard names.
-    pub named: Vec<(usize, Span)>,
+    pub named: Vec<(usize, Place)>,
     /// None for `terminate`.
     pub target: Option<usize>,
 }
 
-#[derive(Debug, PartialEq)]
-pub struct Invariant {
-    pub site: Site,
-    pub span: Span,
-    pub condition: Term,
-    pub named: Vec<(usize, Span)>,
-}
-
 impl Phase {
     pub fn site(&self) -> Site {
-        Site { owner: format!("phase {}", self.name).into(), index: 0 }
+        Site { owner: Owner::Phase(self.name.clone()), index: 0 }
     }
 
     pub fn transition_site(&self, position: usize) -> Site {
@@ -108,7 +110,7 @@ impl Phase {
 
 impl Node {
     pub fn site(&self) -> Site {
-        Site { owner: format!("node {}", self.name).into(), index: 0 }
+        Site { owner: Owner::Node(self.name.clone()), index: 0 }
     }
 
     pub fn variable_site(&self, position: usize) -> Site {
@@ -122,7 +124,7 @@ impl System {
 
     /// The phase graph; locations are phases.
     pub fn shape(&self) -> Shape {
-        let edges = |(from, phase): (usize, &Phase)| -> Vec<_> {
+        let edges = |(from, phase): (usize, &Arc<Phase>)| -> Vec<_> {
             phase.transitions.iter().filter_map(|transition| Some((from, transition.target?))).collect()
         };
         Shape::new(self.phases.len(), self.phases.iter().enumerate().flat_map(edges))
@@ -134,46 +136,39 @@ impl System {
         of_nodes.chain(phase.once.then_some(System::CLOCK_TIME))
     }
 
+    /// Where a site of the tick loop, a phase, a node or a claim stands.
+    pub fn place_of(&self, site: &Site) -> Option<Place> {
+        let part = site.index.checked_sub(1);
+        match &site.owner {
+            Owner::Phase(name) => {
+                let phase = &self.phases[self.phase_named(name)?];
+                let mut parts =
+                    phase.transitions.iter().map(|each| each.place).chain(phase.indices.iter().map(|each| each.0));
+                part.map_or(Some(phase.place), |position| parts.nth(position))
+            }
+            Owner::Node(name) => {
+                let node = &self.nodes[self.node_named(name)?];
+                part.map_or(Some(node.place), |position| Some(self.variables[*node.variables.get(position)?].place))
+            }
+            Owner::Claim(_) => Some(self.claims.get(site)?.place),
+            Owner::Routine(_) => Some(self.phases[self.initial].place),
+        }
+    }
+
+    /// The node whose update or claim a site is in.
+    pub fn node_at(&self, site: &Site) -> Option<&Node> {
+        let position = match &site.owner {
+            Owner::Routine(crate::logic::Routine::Update(name)) => self.node_named(name),
+            _ => self.claims.get(site)?.node,
+        };
+        Some(&self.nodes[position?])
+    }
+
     pub fn phase_named(&self, name: &str) -> Option<usize> {
         self.phases.binary_search_by(|phase| (*phase.name).cmp(name)).ok()
     }
 
-    pub fn node_named(&self, name: &str) -> Option<usize> {
-        self.nodes.binary_search_by(|node| (*node.name).cmp(name)).ok()
-    }
-
-    /// Where a site of the tick loop, a phase, a node, an update or an invariant stands.
-    pub fn span_of(&self, site: &Site) -> Option<Span> {
-        let part = site.index.checked_sub(1);
-        match site.owner.split_once(' ')? {
-            ("phase", name) => {
-                let phase = &self.phases[self.phase_named(name)?];
-                part.map_or(Some(phase.span), |position| Some(phase.transitions.get(position)?.span))
-            }
-            ("node", name) => {
-                let node = &self.nodes[self.node_named(name)?];
-                part.map_or(Some(node.span), |position| Some(self.variables[*node.variables.get(position)?].span))
-            }
-            ("invariant", _) => {
-                let position = self.invariants.binary_search_by(|invariant| invariant.site.cmp(site));
-                Some(self.invariants[position.ok()?].span)
-            }
-            _ => Some(self.phases[self.initial].span),
-        }
-    }
-}
-
-impl fmt::Display for System {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        for (position, phase) in self.phases.iter().enumerate() {
-            let schedule: Vec<_> = phase.schedule.iter().map(|node| &*self.nodes[*node].name).collect();
-            let mark = if position == self.initial { " (initial)" } else { "" };
-            writeln!(f, "{}{mark}: [{}]", phase.name, schedule.join(", "))?;
-            for transition in &phase.transitions {
-                let target = transition.target.map_or("terminate", |target| &self.phases[target].name);
-                writeln!(f, "  -> {target} when {}", transition.guard)?;
-            }
-        }
-        self.components.iter().try_for_each(|component| writeln!(f, "component {}", component.title(self)))
+    pub fn node_named(&self, name: &Member) -> Option<usize> {
+        self.nodes.binary_search_by(|node| node.name.cmp(name)).ok()
     }
 }

@@ -1,29 +1,32 @@
 //! The endless loop of ticks as one procedure, which calls the nodes' updates.
 
-use super::{Initial, Node, Phase, System};
-use crate::cfg::{Action, Check, CheckKind, GraphBuilder, INITIAL, Location, Procedure, Role};
-use crate::logic::{Term, Value};
-use crate::text::Span;
-
-/// The name of that procedure. Its space keeps it apart from the user's names.
-pub const TICK: &str = "tick loop";
+use super::{Demand, Initial, Node, Phase, System, monitors};
+use crate::ir::{Action, Check, CheckKind, GraphBuilder, INITIAL, Location, Procedure, Role};
+use crate::logic::{Routine, Term, Value, Variable};
+use crate::text::Place;
 
 impl System {
     /// Each phase's entry, and the start of a tick, is a landmark.
     pub fn tick_procedure(&self) -> Procedure {
-        let mut graph = GraphBuilder::new(TICK.into(), Span::default());
+        let mut graph = GraphBuilder::new(Routine::Ticks, Place::default());
         let site = graph.procedure.site();
         let entries: Vec<_> = self.phases.iter().map(|_| graph.location()).collect();
         let (start, end) = (graph.location(), graph.location());
         let initialized = self.initialize(&mut graph);
+        let initialized = self.follow(&mut graph, initialized, monitors::initially);
         self.observe(&mut graph, initialized, true);
         graph.hidden(initialized, start, Action::skip());
         graph.landmark(start, site.clone(), Vec::new());
         graph.procedure.locals = self.saved.iter().map(|(_, copy)| copy.clone()).collect();
-        let copies = self.saved.iter().map(|(current, copy)| (copy.clone(), current.term())).collect();
+        let earlier = self.monitors.iter().filter_map(|each| Some((each.clone(), monitors::at_tick_start(each)?)));
+        let copies = self.saved.iter().map(|(current, copy)| (copy.clone(), current.term())).chain(earlier).collect();
         graph.edge(start, entries[self.initial], Action::Assign(copies), Role::TickStart, &site);
         for (phase, entry) in self.phases.iter().zip(&entries) {
-            let at = self.run_phase(&mut graph, phase, *entry);
+            let mut at = self.run_phase(&mut graph, phase, *entry);
+            for (number, (_, names_a_member)) in phase.indices.iter().enumerate() {
+                let (next, site) = (graph.location(), phase.transition_site(phase.transitions.len() + number));
+                graph.check(std::mem::replace(&mut at, next), next, names_a_member.clone(), CheckKind::Index, site);
+            }
             let transitions = phase.chains().flat_map(|chain| chain.iter().map(move |each| (each, chain)));
             for (position, (transition, chain)) in transitions.enumerate() {
                 let (to, guard) = (transition.target.map_or(end, |target| entries[target]), transition.possible(chain));
@@ -35,14 +38,15 @@ impl System {
         advance.extend((!self.phases.iter().any(|phase| phase.once)).then(|| self.advance_time()));
         let advanced = graph.location();
         graph.edge(end, advanced, Action::Assign(advance), Role::TickEnd, &site);
+        let advanced = self.follow(&mut graph, advanced, monitors::after_tick);
         self.observe(&mut graph, advanced, false);
         graph.hidden(advanced, start, Action::skip());
         graph.procedure
     }
 
-    fn advance_time(&self) -> (crate::logic::Variable, Term) {
+    fn advance_time(&self) -> (Variable, Term) {
         let time = &self.variables[System::CLOCK_TIME].variable;
-        (time.clone(), time.term().plus(&Value::Real(self.options.base_dt.clone()).into()))
+        (time.clone(), time.term().plus(&Value::Real(self.options.seconds_per_tick()).into()))
     }
 
     fn initialize(&self, graph: &mut GraphBuilder) -> Location {
@@ -62,15 +66,21 @@ impl System {
         at
     }
 
-    /// An invariant only observes, so the execution goes on whether it holds or not.
+    fn follow(&self, graph: &mut GraphBuilder, at: Location, value: fn(&Variable) -> Option<Term>) -> Location {
+        let steps = self.monitors.iter().filter_map(|monitor| Some(Action::assign(monitor, value(monitor)?)));
+        steps.fold(at, |at, step| graph.procedure.append(at, step))
+    }
+
+    /// A claim only observes, so the execution goes on whether it holds or not.
     fn observe(&self, graph: &mut GraphBuilder, at: Location, initially: bool) {
-        for invariant in &self.invariants {
-            let current =
-                |copy: &_| self.saved.iter().find(|(_, saved)| saved == copy).map(|(current, _)| current.term());
-            let condition =
-                if initially { invariant.condition.substitute(current) } else { invariant.condition.clone() };
-            let check = Check { site: invariant.site.clone(), kind: CheckKind::Invariant };
-            graph.procedure.add_failure(at, condition.negated(), &check);
+        for claim in self.claims.values() {
+            let (error, kind) = match claim.demand {
+                Demand::Always(kind) => (claim.condition.negated(), kind),
+                Demand::Reachable => (claim.condition.clone(), CheckKind::Cover),
+                Demand::Transient | Demand::Fairness => continue,
+            };
+            let error = if initially { claim.at_first(&error) } else { error };
+            graph.procedure.add_failure(at, error, &Check { site: claim.site.clone(), kind });
         }
     }
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::text::{Document, Span};
+use crate::text::{Sources, Span};
 
 const LINE_LENGTH: usize = 34;
 const LONGEST_OPERAND: usize = 44;
@@ -24,8 +24,9 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn of(document: &Document, span: Span) -> Place {
-        let (line, column) = document.line_and_column(span.start);
+    /// What stands in another file is placed at its `import`.
+    pub fn of(sources: &Sources, span: Span) -> Place {
+        let (line, column) = sources.line_and_column(sources.anchor(span).start);
         Place { line, column }
     }
 }

@@ -1,6 +1,7 @@
 //! Diagrams in the languages of other tools. Nodes are numbered, so a name only ever appears as escaped text.
 
 use super::diagram::{Diagram, Kind, Node, Tone};
+use crate::phase::System;
 
 fn colour(tone: Tone) -> &'static str {
     match tone {
@@ -106,4 +107,19 @@ pub fn mermaid(diagram: &Diagram) -> String {
     let nodes = diagram.nodes.iter().enumerate();
     lines.extend(nodes.filter_map(|(number, node)| stroke(format!("style n{number}"), node.tone)));
     lines.join("\n") + "\n"
+}
+
+pub fn listing(system: &System) -> String {
+    let mut lines = Vec::new();
+    for (position, phase) in system.phases.iter().enumerate() {
+        let schedule: Vec<_> = phase.schedule.iter().map(|node| system.nodes[*node].name.to_string()).collect();
+        let mark = if position == system.initial { " (initial)" } else { "" };
+        lines.push(format!("{}{mark}: [{}]\n", phase.name, schedule.join(", ")));
+        for transition in &phase.transitions {
+            let target = transition.target.map_or("terminate", |target| &system.phases[target].name);
+            lines.push(format!("  -> {target} when {}\n", transition.guard));
+        }
+    }
+    lines.extend(system.components.iter().map(|component| format!("component {}\n", component.title(system))));
+    lines.concat()
 }

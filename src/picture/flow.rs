@@ -4,18 +4,18 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::diagram::{Diagram, Edge, Kind, Node, Place, Tone};
-use crate::cfg::{self, EXIT, INITIAL, Location, Lowered, Procedure, Role, Shape};
 use crate::engine::Outcome;
-use crate::text::{Document, excerpt};
+use crate::ir::{self, EXIT, INITIAL, Location, Lowered, Procedure, Role, Shape};
+use crate::text::{Sources, excerpt};
 use crate::verify::Report;
 
 /// Highlights the path to the violated check on the line of `offset`, or else to the first.
 pub fn diagram(report: &Report, lowered: &Lowered, offset: Option<u32>) -> Diagram {
     let (plan, procedure) = (&*report.plan, &*lowered.procedure);
-    let document = Document::new(&plan.parse.text);
-    let place = |site: &cfg::Site| Place::of(&document, plan.span(site));
+    let sources = &*plan.sources;
+    let place = |site: &ir::Site| Place::of(sources, plan.span(site));
     let shape = Shape::of(procedure.location_count, &procedure.edges);
-    let is_silent = |edge: &cfg::Edge| {
+    let is_silent = |edge: &ir::Edge| {
         edge.role == Role::Hidden
             && edge.action.is_skip()
             && edge.from != INITIAL
@@ -23,8 +23,8 @@ pub fn diagram(report: &Report, lowered: &Lowered, offset: Option<u32>) -> Diagr
     };
     let merged = merge(procedure, is_silent);
     let mut steps = FxHashMap::<usize, Vec<usize>>::default();
-    let path = failing_path(report, procedure, &document, offset);
-    let is_drawn = |edge: &cfg::Edge| edge.role != Role::Hidden || merged[edge.from] != merged[edge.to];
+    let path = failing_path(report, procedure, sources, offset);
+    let is_drawn = |edge: &ir::Edge| edge.role != Role::Hidden || merged[edge.from] != merged[edge.to];
     for (number, edge) in path.into_iter().filter(|edge| is_drawn(&procedure.edges[*edge])).enumerate() {
         steps.entry(edge).or_default().push(number + 1);
     }
@@ -33,7 +33,7 @@ pub fn diagram(report: &Report, lowered: &Lowered, offset: Option<u32>) -> Diagr
     let node_of = |location: Location| locations.get_index_of(&merged[location]).unwrap_or(0);
     let mut diagram = Diagram { title: format!("Control flow of {}", procedure.name), ..Diagram::default() };
     diagram.nodes.extend(locations.iter().map(|location| match *location {
-        INITIAL => Node::new(Kind::Initial, &*procedure.name, Some(place(&procedure.site()))),
+        INITIAL => Node::new(Kind::Initial, procedure.name.to_string(), Some(place(&procedure.site()))),
         EXIT => Node::new(Kind::Exit, "exit", None),
         _ => Node::new(Kind::Location, format!("L{location}"), None),
     }));
@@ -49,7 +49,7 @@ pub fn diagram(report: &Report, lowered: &Lowered, offset: Option<u32>) -> Diagr
         if let Some(check) = edge.check() {
             let result = statuses.get(&check);
             let mut error = Node::new(Kind::Error, format!("error: {}", check.kind.name()), place);
-            error.detail = result.map_or("not checked", |result| result.status()).to_owned();
+            error.detail = result.map_or("not checked", |result| result.status().name()).to_owned();
             match result.and_then(|result| result.outcome.as_ref()) {
                 Some(Outcome::Proved(_)) => {
                     (error.tone, tone, error.detail) = (Tone::Good, Tone::Muted, "proved unreachable".into())
@@ -62,7 +62,7 @@ pub fn diagram(report: &Report, lowered: &Lowered, offset: Option<u32>) -> Diagr
         let label = match &edge.site {
             // `goto`, `break` and `return` say more than the `assume true` that they lower to.
             Some(site) if edge.role == Role::Statement && edge.action.is_skip() => {
-                excerpt(plan.parse.source(plan.span(site)).trim_end_matches(';'))
+                excerpt(plan.sources.source(plan.span(site)).trim_end_matches(';'))
             }
             _ => edge.action.to_string(),
         };
@@ -72,7 +72,7 @@ pub fn diagram(report: &Report, lowered: &Lowered, offset: Option<u32>) -> Diagr
 }
 
 /// For each location, the one that stands for it once silent edges are contracted.
-fn merge(procedure: &Procedure, is_silent: impl Fn(&cfg::Edge) -> bool) -> Vec<Location> {
+fn merge(procedure: &Procedure, is_silent: impl Fn(&ir::Edge) -> bool) -> Vec<Location> {
     let mut classes = petgraph::unionfind::UnionFind::new(procedure.location_count);
     for edge in procedure.edges.iter().filter(|edge| is_silent(edge)) {
         classes.union(edge.from, edge.to);
@@ -90,9 +90,9 @@ fn merge(procedure: &Procedure, is_silent: impl Fn(&cfg::Edge) -> bool) -> Vec<L
 }
 
 /// The procedure's own edges on the way to a violation inside it, since it was last entered.
-fn failing_path(report: &Report, procedure: &Procedure, document: &Document, offset: Option<u32>) -> Vec<usize> {
-    let line = |offset: u32| document.line_and_column(offset).0;
-    let own = report.checks.iter().filter(|result| result.check.site.owner == procedure.name);
+fn failing_path(report: &Report, procedure: &Procedure, sources: &Sources, offset: Option<u32>) -> Vec<usize> {
+    let line = |offset: u32| sources.line_and_column(offset).0;
+    let own = report.checks.iter().filter(|result| result.check.site.routine() == Some(&procedure.name));
     let violations = own.filter_map(|result| match &result.outcome {
         Some(Outcome::Violated(counterexample)) => Some((line(result.span.start), counterexample)),
         _ => None,
@@ -100,7 +100,7 @@ fn failing_path(report: &Report, procedure: &Procedure, document: &Document, off
     let Some((_, counterexample)) = violations.min_by_key(|(at, _)| Some(*at) != offset.map(line)) else {
         return Vec::new();
     };
-    let is_own = |step: &&cfg::Step| counterexample.program.procedures[step.procedure as usize].name == procedure.name;
+    let is_own = |step: &&ir::Step| counterexample.program.procedures[step.procedure as usize].name == procedure.name;
     let edges = counterexample.witness.path.iter().filter(is_own).map(|step| step.edge as usize);
     let mut edges: Vec<_> = edges.filter(|edge| *edge < procedure.edges.len()).collect();
     let is_recursive = procedure.callees().any(|callee| *callee == procedure.name);

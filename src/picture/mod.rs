@@ -8,10 +8,11 @@ mod phases;
 mod svg;
 
 use crate::db::Plan;
+use crate::logic::Routine;
 use crate::phase::System;
-use crate::sema::closest;
 use crate::syntax::tree::ItemKind;
-use crate::verify::Report;
+use crate::text::closest;
+use crate::verify::{Report, Status};
 
 /// A system with more phases is shown one component at a time, if the request points into one.
 const MOST_READABLE_PHASES: usize = 50;
@@ -47,7 +48,7 @@ pub struct Picture {
 enum Subject<'a> {
     /// All of it, or one of its components.
     System(&'a System, Option<usize>),
-    Procedure(&'a crate::cfg::Lowered),
+    Procedure(&'a crate::ir::Lowered),
 }
 
 /// The error is a message for people.
@@ -62,7 +63,7 @@ pub fn render(report: &Report, request: &Request) -> Result<Picture, String> {
         (Format::Dot, _) => export::dot(&diagram),
         (Format::Mermaid, _) => export::mermaid(&diagram),
         (Format::Json, _) => export::json(&diagram),
-        (Format::Text, Subject::System(system, _)) => system.to_string(),
+        (Format::Text, Subject::System(system, _)) => export::listing(system),
         (Format::Text, Subject::Procedure(lowered)) => lowered.procedure.to_string(),
     };
     Ok(Picture { title: diagram.title, content })
@@ -74,9 +75,17 @@ fn subject<'a>(report: &'a Report, request: &Request) -> Result<Subject<'a>, Str
         return Err("the file has errors, so it has no graph".into());
     }
     if let Some(name) = &request.procedure {
-        let found = plan.lowered(name).or_else(|| plan.lowered(&format!("{name}.update")));
+        let is_named = |lowered: &&crate::ir::Lowered| match &lowered.procedure.name {
+            routine @ Routine::Update(node) => {
+                [routine.to_string(), node.to_string(), node.name.to_string()].contains(name)
+            }
+            routine => routine.to_string() == *name,
+        };
         let nodes = plan.system.iter().flat_map(|system| &system.nodes).filter(|node| node.update.is_some());
-        let names = plan.procedures.keys().chain(nodes.map(|node| &node.name)).map(|name| &**name);
+        let (found, names) = (
+            plan.all_lowered().find(is_named),
+            plan.procedures.keys().chain(nodes.map(|node| &node.name.name)).map(|name| &**name),
+        );
         return found.map(Subject::Procedure).ok_or_else(|| missing("procedure or node with an update", name, names));
     }
     if let Some(name) = &request.component {
@@ -86,9 +95,9 @@ fn subject<'a>(report: &'a Report, request: &Request) -> Result<Subject<'a>, Str
         let component = component_of(system, name).ok_or_else(|| format!("`{name}` is not on a cycle of phases"))?;
         return Ok(Subject::System(system, Some(component)));
     }
-    let violated = || report.checks.iter().find(|result| result.status() == "violated");
+    let violated = || report.checks.iter().find(|result| result.status() == Status::Violated);
     let first_procedure = || {
-        let failing = violated().map(|result| &result.check.site.owner);
+        let failing = violated().and_then(|result| result.check.site.routine());
         plan.lowered(failing.or(plan.entries.first().map(|entry| &entry.program.procedures[0].name))?)
     };
     (request.offset.and_then(|offset| subject_at(plan, offset)))
@@ -99,14 +108,15 @@ fn subject<'a>(report: &'a Report, request: &Request) -> Result<Subject<'a>, Str
 
 /// A line picks by any offset in it, so the indentation before a declaration counts as part of it.
 fn subject_at(plan: &Plan, offset: u32) -> Option<Subject<'_>> {
-    let rest = plan.parse.text.get(offset as usize..)?;
+    let rest = plan.sources.text.get(offset as usize..)?;
     let offset = offset + (rest.len() - rest.trim_start_matches([' ', '\t']).len()) as u32;
-    match &plan.parse.tree.items.iter().rfind(|item| item.span.touches(offset))?.kind {
+    match &plan.parse().tree.items.iter().rfind(|item| item.span.touches(offset))?.kind {
         ItemKind::Procedure(procedure) | ItemKind::Implementation(procedure) => {
-            plan.lowered(&procedure.name.text).map(Subject::Procedure)
+            plan.procedures.get(&*procedure.name.text).map(|lowered| Subject::Procedure(lowered))
         }
         ItemKind::Node(node) if node.updates.iter().any(|update| update.span.touches(offset)) => {
-            plan.lowered(&format!("{}.update", node.name.text)).map(Subject::Procedure)
+            let mut members = plan.system.as_ref()?.nodes.iter().filter(|each| *each.name.name == *node.name.text);
+            members.find_map(|member| member.update.as_ref()).map(Subject::Procedure)
         }
         ItemKind::Phase(phase) => {
             let system = plan.system.as_deref().filter(|system| system.phases.len() > MOST_READABLE_PHASES)?;

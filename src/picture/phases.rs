@@ -4,17 +4,18 @@ use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::diagram::{Diagram, Edge, Group, Kind, Node, Place, Tone};
-use crate::cfg::Role;
 use crate::engine::{C2star, Outcome};
+use crate::ir::Role;
+use crate::logic::Member;
 use crate::phase::{Component, System, Transition};
 use crate::syntax::{Parse, Token};
-use crate::text::{Document, Span};
+use crate::text::Span;
 use crate::verify::{ComponentResult, Report, witness_steps};
 
 /// With `only`, that component and the phases that it leaves for.
 pub fn diagram(report: &Report, system: &System, only: Option<usize>) -> Diagram {
-    let document = Document::new(&report.plan.parse.text);
-    let place = |span: Span| Some(Place::of(&document, span));
+    let plan = &report.plan;
+    let place = |place| Some(Place::of(&plan.sources, plan.at(place)));
     let never_taken: FxHashSet<_> = report.never_taken.iter().collect();
     let title = only.map(|only| format!("Component {}", system.components[only].title(system)));
     let mut diagram = Diagram { title: title.unwrap_or("Phase graph".into()), ..Diagram::default() };
@@ -24,7 +25,8 @@ pub fn diagram(report: &Report, system: &System, only: Option<usize>) -> Diagram
             continue;
         }
         let result = report.components.get(position).cloned().unwrap_or_default();
-        let group = group(component, &result, Place::of(&document, system.phases[component.phases[0]].span));
+        let group =
+            group(component, &result, Place::of(&plan.sources, plan.at(system.phases[component.phases[0]].place)));
         // The longest path of an accepted component is no finding, so it shows only in a close-up.
         if group.tone == Tone::Bad || only.is_some() {
             let tone = if group.tone == Tone::Bad { Tone::Bad } else { Tone::Accent };
@@ -41,12 +43,22 @@ pub fn diagram(report: &Report, system: &System, only: Option<usize>) -> Diagram
     shown.extend(targets.collect::<Vec<_>>());
     for position in &shown {
         let phase = &system.phases[*position];
-        let nodes: Vec<_> = phase.schedule.iter().map(|node| &*system.nodes[*node].name).collect();
+        let mut members = indexmap::IndexMap::<_, Vec<_>>::new();
+        phase
+            .schedule
+            .iter()
+            .map(|node| &system.nodes[*node].name)
+            .for_each(|it| members.entry(&it.name).or_default().push(it));
+        let family = |(name, members): (_, Vec<&Member>)| match members[..] {
+            [only] => only.to_string(),
+            _ => format!("{name} ×{}", members.len()),
+        };
+        let nodes: Vec<_> = members.into_iter().map(family).collect();
         diagram.nodes.push(Node {
             detail: format!("{}{}", if phase.once { "(once) " } else { "" }, nodes.join(", ")),
             tone: if never_taken.contains(&phase.site()) { Tone::Muted } else { Tone::Plain },
             group: groups.get(position).copied(),
-            ..Node::new(Kind::Phase, &*phase.name, place(phase.span))
+            ..Node::new(Kind::Phase, &*phase.name, place(phase.place))
         });
     }
     if let Some(to) = shown.get_index_of(&system.initial).filter(|_| is_expanded(&system.initial)) {
@@ -62,16 +74,16 @@ pub fn diagram(report: &Report, system: &System, only: Option<usize>) -> Diagram
             let usual = if is_dead { Tone::Muted } else { Tone::Plain };
             // Each `terminate` has an end of its own: a shared one would draw long edges across everything.
             let to = transition.target.and_then(|target| shown.get_index_of(&target)).unwrap_or_else(|| {
-                let end = Node::new(Kind::Exit, "terminate", place(transition.span));
+                let end = Node::new(Kind::Exit, "terminate", place(transition.place));
                 diagram.nodes.push(Node { tone: usual, group: diagram.nodes[from].group, ..end });
                 diagram.nodes.len() - 1
             });
-            let (tone, steps) = highlights.remove(&transition.span).unwrap_or((usual, Vec::new()));
+            let (tone, steps) = highlights.remove(&plan.at(transition.place)).unwrap_or((usual, Vec::new()));
             if !steps.is_empty() {
                 (diagram.nodes[from].tone, diagram.nodes[to].tone) = (tone, tone);
             }
-            let label = guard_text(&report.plan.parse, transition);
-            diagram.edges.push(Edge { from, to, label, tone, steps, place: place(transition.span) });
+            let label = guard_text(plan.parse(), transition, plan.at(transition.place));
+            diagram.edges.push(Edge { from, to, label, tone, steps, place: place(transition.place) });
         }
     }
     diagram
@@ -120,12 +132,16 @@ fn path(report: &Report, system: &System, component: &Component, result: &Compon
         return repeated.filter_map(|edge| Some(report.plan.span(edge.site.as_ref()?))).collect();
     }
     let witness = result.certificate.as_ref().and_then(|certificate| certificate.witness.as_ref());
-    witness.iter().flat_map(|witness| witness_steps(system, component, witness)).map(|(span, _)| span).collect()
+    witness
+        .iter()
+        .flat_map(|witness| witness_steps(&report.plan, system, component, witness))
+        .map(|(span, _)| span)
+        .collect()
 }
 
 /// The transition's own guard as written, without comments.
-fn guard_text(parse: &Parse, transition: &Transition) -> String {
-    let first = parse.lexemes.partition_point(|lexeme| lexeme.span.start < transition.span.start);
+fn guard_text(parse: &Parse, transition: &Transition, span: Span) -> String {
+    let first = parse.lexemes.partition_point(|lexeme| lexeme.span.start < span.start);
     let rest = &parse.lexemes[first..];
     let head =
         &rest[..rest.iter().position(|lexeme| matches!(lexeme.token, Token::Goto | Token::Terminate)).unwrap_or(0)];

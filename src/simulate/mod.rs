@@ -15,16 +15,17 @@ pub use saved::{Replay, replay, save};
 pub use simulation::{Limits, Simulation};
 pub use stop::{Reason, Stop};
 
-use crate::cfg::Program;
 use crate::db::Plan;
-use crate::sema::closest;
+use crate::ir::Program;
+use crate::text::closest;
 
 /// The named procedure; else the system; else the only procedure with a body, or `main`.
 pub fn program_to_run(plan: &Plan, procedure: Option<&str>) -> Result<Program, String> {
     if let (None, Some(ticks)) = (procedure, plan.ticks()) {
         return Ok(ticks.clone());
     }
-    let entries: Vec<_> = plan.entries.iter().map(|entry| &*entry.program.procedures[0].name).collect();
+    let entries: Vec<_> = plan.entries.iter().map(|entry| entry.program.procedures[0].name.to_string()).collect();
+    let entries: Vec<_> = entries.iter().map(String::as_str).collect();
     let name = match (procedure, &entries[..]) {
         (Some(name), _) | (None, &[name]) => name,
         (None, []) => return Err("the file has no phases and no procedure with a body".into()),
@@ -36,5 +37,5 @@ pub fn program_to_run(plan: &Plan, procedure: Option<&str>) -> Result<Program, S
         let advice = advice.map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default();
         format!("there is no procedure named `{name}`{advice}")
     })?;
-    Ok(plan.program_from(lowered.procedure.clone()))
+    plan.program_from(lowered.procedure.clone()).ok_or_else(|| format!("`{name}` calls a procedure with errors"))
 }

@@ -9,7 +9,7 @@ use tabwriter::TabWriter;
 use super::waves::Waves;
 use super::{Cell, Reason, Row, Stop, Table};
 use crate::logic::Value;
-use crate::text::{Document, excerpt};
+use crate::text::{Sources, excerpt};
 
 /// A table is aligned in pages, so that a long run shows its first rows early.
 const PAGE: usize = 1_000;
@@ -25,7 +25,7 @@ pub enum Format {
 
 pub trait Sink {
     fn row(&mut self, row: &Row) -> io::Result<()>;
-    fn finish(&mut self, stop: Option<&Stop>, document: &Document) -> io::Result<()>;
+    fn finish(&mut self, stop: Option<&Stop>, sources: &Sources) -> io::Result<()>;
 }
 
 pub fn sink<'a>(format: Format, table: &Table, mut output: impl Write + 'a) -> io::Result<Box<dyn Sink + 'a>> {
@@ -93,7 +93,7 @@ impl<W: Write> Sink for Listing<W> {
         lines.try_for_each(|(name, cell)| writeln!(self.output, "{name} = {}", cell.for_people()))
     }
 
-    fn finish(&mut self, _: Option<&Stop>, _: &Document) -> io::Result<()> {
+    fn finish(&mut self, _: Option<&Stop>, _: &Sources) -> io::Result<()> {
         self.output.flush()
     }
 }
@@ -117,7 +117,7 @@ impl<W: Write> Sink for Aligned<W> {
         writeln!(self.output, "{}\t{}{cells}", row.tick, excerpt(&visits.collect::<Vec<_>>().join(" ")))
     }
 
-    fn finish(&mut self, _: Option<&Stop>, _: &Document) -> io::Result<()> {
+    fn finish(&mut self, _: Option<&Stop>, _: &Sources) -> io::Result<()> {
         self.output.flush()
     }
 }
@@ -128,7 +128,7 @@ impl<W: Write> Sink for csv::Writer<W> {
         self.write_record([row.tick.to_string(), row.phases.join(" ")].into_iter().chain(cells)).map_err(io_error)
     }
 
-    fn finish(&mut self, _: Option<&Stop>, _: &Document) -> io::Result<()> {
+    fn finish(&mut self, _: Option<&Stop>, _: &Sources) -> io::Result<()> {
         self.flush()
     }
 }
@@ -147,9 +147,9 @@ impl<W: Write> Sink for Json<W> {
         write!(self.output, "{separator}\n{}", json!({"tick": row.tick, "phases": row.phases, "values": values}))
     }
 
-    fn finish(&mut self, stop: Option<&Stop>, document: &Document) -> io::Result<()> {
+    fn finish(&mut self, stop: Option<&Stop>, sources: &Sources) -> io::Result<()> {
         let describe = |stop: &Stop| {
-            let (line, column) = document.line_and_column(stop.span.start);
+            let (line, column) = sources.line_and_column(stop.span.start);
             let check =
                 if let Reason::Failed(kind) | Reason::Doubtful(kind) = stop.reason { Some(kind.name()) } else { None };
             let values: BTreeMap<_, _> = stop.values.iter().cloned().collect();

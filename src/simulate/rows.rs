@@ -1,10 +1,10 @@
 //! What a run shows: a row for each finished tick, or one for a procedure that returned.
 
-use crate::cfg::{Edge, Role};
 use crate::db::Plan;
 use crate::exec::{Datum, Machine, Oracle, State, World};
-use crate::logic::{Name, Rational, Value, Variable};
-use crate::phase::{Initial, System, TICK};
+use crate::ir::{Edge, Role};
+use crate::logic::{Name, Rational, Routine, Value, Variable, Version};
+use crate::phase::{Initial, System};
 
 pub enum Cell {
     /// Not assigned yet, or left open by a counterexample.
@@ -52,22 +52,22 @@ impl Progress {
 impl Table {
     pub fn new(plan: &Plan, machine: &Machine) -> Table {
         let entry = &machine.program.procedures[0];
-        let Some(system) = plan.system.as_ref().filter(|_| &*entry.name == TICK) else {
+        let Some(system) = plan.system.as_ref().filter(|_| entry.name == Routine::Ticks) else {
             let columns: Vec<_> = entry.inputs.iter().chain(&entry.outputs).chain(&machine.globals).cloned().collect();
             return Table { placeholders: vec![None; columns.len()], columns, period: None };
         };
-        let time = system.options.spans.contains_key("base_dt").then_some(&System::CLOCK_TIME);
+        let time = system.options.base_dt.is_some().then_some(&System::CLOCK_TIME);
         let positions = time.into_iter().chain(system.nodes.iter().flat_map(|node| &node.variables));
         let states: Vec<_> = positions.map(|position| &system.variables[*position]).collect();
         // The tick loop starts with one edge for each variable, and an input is named after its step.
         let step = |variable: &Variable| entry.edges.iter().position(|edge| edge.action.writes() == [variable]);
         let placeholder = |state: &&crate::phase::StateVariable| {
             let step = (state.initial == Initial::Unset).then(|| step(&state.variable))??;
-            Some(Datum::Open(state.variable.version(step + 1).term()))
+            Some(Datum::Open(state.variable.version(Version::Step(step + 1)).term()))
         };
         Table {
             columns: states.iter().map(|state| state.variable.clone()).collect(),
-            period: Some(system.options.base_dt.clone()),
+            period: Some(system.options.seconds_per_tick()),
             placeholders: states.iter().map(placeholder).collect(),
         }
     }

@@ -6,12 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::rows::{Progress, Row, Table};
 use super::stop::{Reason, Scene, Stop};
-use crate::cfg::{CheckKind, Edge, Program, Role, Step};
 use crate::db::Plan;
 use crate::exec::{Datum, Machine, Silent, State, Witness, World};
-use crate::logic::{Kind, Operator, Term, Value, fingerprint};
-use crate::phase::TICK;
-use crate::text::Document;
+use crate::ir::{CheckKind, Edge, Program, Role, Site, Step};
+use crate::logic::{Kind, Operator, Routine, Symbol, Term, Value, VariableName, Version, fingerprint};
 
 const VERSION: u64 = 1;
 
@@ -27,6 +25,9 @@ struct Saved {
     /// The position in `path` from which the rest repeats.
     loop_start: Option<usize>,
     inputs: BTreeMap<String, String>,
+    /// The one that a loop across ticks never meets.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    requirement: Option<String>,
 }
 
 /// A saved counterexample, executed again.
@@ -41,21 +42,44 @@ pub struct Replay {
 }
 
 fn program_at(plan: &Plan, entry: &str) -> Option<Program> {
-    if entry == TICK { plan.ticks().cloned() } else { Some(plan.program_from(plan.lowered(entry)?.procedure.clone())) }
+    if entry == Routine::Ticks.to_string() {
+        plan.ticks().cloned()
+    } else {
+        plan.program_from(plan.procedures.get(entry)?.procedure.clone())
+    }
 }
 
 fn digest(program: &Program) -> String {
     let procedures = program.procedures.iter().map(|procedure| format!("{procedure}{}", procedure.entry_condition));
     let text: Vec<_> = procedures.chain(program.axioms.iter().map(Term::to_string)).collect();
-    format!("{:032x}", fingerprint(&text.join("\n")))
+    let (mut text, mut functions) = (text.join("\n"), indexmap::IndexSet::new());
+    // The format spells a function without arguments like a constant.
+    for term in program.edges().flat_map(|edge| edge.action.terms()).chain(program.axioms.iter()) {
+        term.visit(&mut |part| {
+            functions.extend(as_constant(part).map(|constant| (part.to_string(), constant.to_string())))
+        });
+    }
+    functions.iter().for_each(|(function, constant)| text = text.replace(function, constant));
+    format!("{:032x}", fingerprint(&text))
+}
+
+fn as_constant(term: &Term) -> Option<Term> {
+    match term.kind() {
+        Kind::Apply(Symbol::Function(name), arguments) if arguments.is_empty() => {
+            Some(Term::apply(Symbol::Constant(name.clone()), Vec::new(), term.sort().clone()))
+        }
+        _ => None,
+    }
 }
 
 /// The name of an input in the file. `renumber` maps the step at which a variable became arbitrary.
 fn key(unknown: &Term, renumber: &impl Fn(usize) -> usize) -> String {
     match unknown.kind() {
-        Kind::Variable(name) => match name.rsplit_once('@').and_then(|(name, step)| Some((name, step.parse().ok()?))) {
-            Some((name, step)) => format!("{name}@{}", renumber(step)),
-            None => name.to_string(),
+        Kind::Variable(name) => match &**name {
+            VariableName::Version(variable, Version::Step(step)) => {
+                format!("{}@{}", variable.name().qualified(), renumber(*step))
+            }
+            name => name.qualified(),
         },
         Kind::Operation(Operator::Select, operands) => format!("{}[{}]", key(&operands[0], renumber), operands[1]),
         _ => unknown.to_string(),
@@ -64,7 +88,7 @@ fn key(unknown: &Term, renumber: &impl Fn(usize) -> usize) -> String {
 
 /// `program` is the plan's, or for a termination check the plan's with edges added that watch for a repeat.
 pub fn save(plan: &Plan, program: &Program, witness: &Witness) -> serde_json::Value {
-    let original = program_at(plan, &program.procedures[0].name).unwrap_or_else(|| program.clone());
+    let original = program_at(plan, &program.procedures[0].name.to_string()).unwrap_or_else(|| program.clone());
     let names = original.names();
     let (mut path, mut loop_start, mut renumbered) = (Vec::new(), None, vec![0]);
     for step in &witness.path {
@@ -77,7 +101,11 @@ pub fn save(plan: &Plan, program: &Program, witness: &Witness) -> serde_json::Va
         renumbered.push(path.len());
     }
     let renumber = |step: usize| renumbered.get(step).copied().unwrap_or(step);
+    let broken =
+        witness.path.last().and_then(|step| program.edge(*step).site.as_ref()).filter(|_| loop_start.is_some());
+    let requirement = broken.and_then(|site| plan.system.as_ref()?.claims.get(site)?.name.as_deref().map(String::from));
     serde_json::json!(Saved {
+        requirement,
         version: VERSION,
         procedures: names.iter().map(|name| name.to_string()).collect(),
         digest: digest(&original),
@@ -100,25 +128,34 @@ fn read(json: &str) -> Result<Saved, String> {
 pub fn replay(plan: &Plan, json: &str) -> Result<Replay, String> {
     let saved = read(json)?;
     let entry = saved.procedures.first().ok_or("it is not a counterexample file: it names no procedure")?;
-    let gone = if entry == TICK { "it has no phases".into() } else { format!("it has no procedure `{entry}`") };
+    let gone = if *entry == Routine::Ticks.to_string() {
+        "it has no phases".into()
+    } else {
+        format!("it has no procedure `{entry}`")
+    };
     let replayed = program_at(plan, entry).ok_or(gone).and_then(|program| follow(plan, &program, &saved));
     replayed.map_err(|why| format!("the source no longer fits it: {why}"))
 }
 
 fn follow(plan: &Plan, program: &Program, saved: &Saved) -> Result<Replay, String> {
-    let (machine, names, document) = (Machine::new(program), program.names(), Document::new(&plan.parse.text));
+    let (machine, names) = (Machine::new(program), program.names());
+    let position_of = |saved: &String| names.iter().position(|name| name.to_string() == *saved);
+    let positions: Vec<_> = saved.procedures.iter().map(position_of).collect();
     let (mut state, mut world, mut progress) = (machine.start(), World::default(), Progress::default());
-    let mut oracle = |unknown: &Term| Value::parse(saved.inputs.get(&key(unknown, &|step| step))?, unknown.sort());
+    let given = |unknown: &Term| saved.inputs.get(&key(unknown, &|step| step));
+    let mut oracle = |unknown: &Term| {
+        Value::parse(given(unknown).or_else(|| given(&unknown.rewrite(&mut as_constant)))?, unknown.sort())
+    };
     let start = Term::all(program.axioms.iter().cloned().chain([program.procedures[0].entry_condition.clone()]));
     if !machine.assume(&state, &start, &mut world, &mut oracle) {
         return Err("its inputs break an axiom or a `where` clause".into());
     }
     let (table, mut tick_ends) = (Table::new(plan, &machine), Vec::new());
     let (mut edges, mut loop_state) = (Vec::<&Edge>::new(), None);
-    let line = |edge: &Edge| Some(document.line_and_column(plan.span(edge.site.as_ref()?).start).0);
+    let line = |edge: &Edge| Some(plan.sources.line_and_column(plan.span(edge.site.as_ref()?).start).0);
     let near = |edges: &[&Edge]| edges.iter().rev().find_map(|edge| line(edge)).map(|line| format!(" at line {line}"));
     for (position, (procedure, edge)) in saved.path.iter().enumerate() {
-        let procedure = saved.procedures.get(*procedure).and_then(|name| names.get_index_of(name.as_str()));
+        let procedure = positions.get(*procedure).copied().flatten();
         let step = procedure.map(|procedure| Step { procedure: procedure as u32, edge: *edge });
         let Some(step) = step.filter(|step| machine.outgoing(&state).any(|possible| possible == *step)) else {
             return Err(format!("the control flow has changed{}", near(&edges).unwrap_or_default()));
@@ -152,7 +189,14 @@ fn follow(plan: &Plan, program: &Program, saved: &Saved) -> Result<Replay, Strin
     let is_endless = loop_state.is_some_and(|earlier| repeats(&earlier, &mut world));
     let scene = Scene { plan, machine: &machine, state: &state, world: &mut world, progress: &progress };
     let stop = match (saved.loop_start, edges.last().and_then(|last| Some((last, last.check()?)))) {
-        (Some(start), _) if is_endless => endless(scene, &edges[start..]),
+        (Some(start), _) if is_endless => match &saved.requirement {
+            Some(name) => {
+                let mut claims = plan.system.iter().flat_map(|system| system.claims.values());
+                let claim = claims.find(|claim| claim.name.as_deref() == Some(name));
+                unanswered(scene, edges[start], &claim.ok_or(format!("it has no requirement `{name}`"))?.site)
+            }
+            None => endless(scene, &edges[start..]),
+        },
         (Some(_), _) => return Err("the loop does not come back to the state in which it started".into()),
         (None, Some((last, check))) => scene.failure(last, check.kind),
         (None, None) => return Err("the path does not end at a check".into()),
@@ -171,4 +215,9 @@ fn endless(scene: Scene, cycle: &[&Edge]) -> Stop {
         (Some(edge), _) => scene.stop(Reason::Loop, edge, "the run comes back to this phase forever".into()),
         (None, edge) => scene.failure(edge, CheckKind::Termination),
     }
+}
+
+fn unanswered(scene: Scene, edge: &Edge, site: &Site) -> Stop {
+    let edge = Edge { site: Some(site.clone()), action: crate::ir::Action::skip(), ..edge.clone() };
+    scene.stop(Reason::Loop, &edge, "the run repeats forever without the response".into())
 }

@@ -8,11 +8,11 @@ use rustc_hash::FxHashSet;
 use super::expand_quantifiers;
 use super::rows::{Progress, Row, Table};
 use super::stop::{Reason, Scene, Stop};
-use crate::cfg::{Action, EXIT, Edge, Program, Role, Site, Step};
 use crate::db::Plan;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::exec::{Datum, Silent, State, Walker, Witness};
-use crate::logic::{Term, Value, Variable};
+use crate::ir::{Action, CheckKind, EXIT, Edge, Program, Role, Site, Step};
+use crate::logic::{Term, Value, Variable, Version};
 use crate::text::count;
 
 /// How often a run may be blocked without getting further than before.
@@ -107,7 +107,7 @@ impl<'a> Simulation<'a> {
             Some(_) => format!("`{name}` is a map, whose cells are always random"),
             None => format!("`{name}` is `{}`, and `{text}` is not a value of that type", variable.sort()),
         })?;
-        self.walker.world.facts.insert(variable.version(0).term(), value);
+        self.walker.world.facts.insert(variable.version(Version::Step(0)).term(), value);
         Ok(())
     }
 
@@ -188,7 +188,10 @@ impl<'a> Simulation<'a> {
         }
         let (failures, mut ways): (Vec<_>, Vec<_>) =
             self.walker.machine.outgoing(&self.state).partition(|step| self.program.edge(*step).fails());
-        failures.into_iter().try_for_each(|step| self.check(step))?;
+        // To reach a `cover` is no failure.
+        let program = self.program;
+        let is_fault = |step: &Step| program.edge(*step).role != Role::Failed(CheckKind::Cover);
+        failures.into_iter().filter(is_fault).try_for_each(|step| self.check(step))?;
         let Some(&first) = ways.first() else { return Ok(Move::Finished) };
         let edge = self.program.edge(first);
         match edge.role {

@@ -3,10 +3,10 @@
 use indexmap::IndexSet;
 
 use super::rows::Progress;
-use crate::cfg::{CheckKind, Edge, Role};
 use crate::db::Plan;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::exec::{Bindings, Machine, Silent, State, World};
+use crate::ir::{CheckKind, Edge, Role};
 use crate::logic::{Kind, Name, Operator, Term};
 use crate::text::{Span, excerpt};
 
@@ -119,6 +119,10 @@ fn complaint(kind: CheckKind) -> (Code, &'static str) {
         CheckKind::Ensures => (Code::EnsuresViolated, "this postcondition fails"),
         CheckKind::LoopInvariant => (Code::LoopInvariantViolated, "this loop invariant fails"),
         CheckKind::Invariant => (Code::InvariantViolated, "this invariant fails"),
+        CheckKind::Requirement => (Code::RequirementViolated, "this requirement fails"),
+        CheckKind::Cover => (Code::CoverUnreachable, "this cover is reached"),
+        CheckKind::Range => (Code::DomainViolated, "this value is outside the domain of its type"),
+        CheckKind::Index => (Code::IndexViolated, "this index names no member of the family"),
         CheckKind::Domain => (Code::DomainViolated, "an update leaves this variable outside its domain"),
         CheckKind::Division => (Code::DivisionViolated, "this divides by zero"),
         CheckKind::Termination => (Code::TerminationViolated, "this loop runs forever"),
@@ -139,7 +143,7 @@ impl Stop {
 
     /// The message with its tick.
     pub fn summary(&self) -> String {
-        match (self.tick, self.reason == Reason::Failed(CheckKind::Invariant)) {
+        match (self.tick, matches!(self.reason, Reason::Failed(CheckKind::Invariant | CheckKind::Requirement))) {
             (Some(tick), true) => format!("{} after tick {tick}", self.message),
             (None, true) => format!("{} in the initial state", self.message),
             (Some(tick), false) => format!("{} in tick {tick}", self.message),

@@ -6,8 +6,8 @@ use dashu_base::BitTest;
 use vcd::{IdCode, TimescaleUnit, VarType};
 
 use super::{Cell, Row, Sink, Stop, Table};
-use crate::logic::{Integer, Rational, Sort, Value};
-use crate::text::Document;
+use crate::logic::{Integer, Rational, Sort, Value, Variable, VariableName};
+use crate::text::Sources;
 
 const INTEGER_WIDTH: u32 = 64;
 
@@ -38,9 +38,9 @@ fn timescale(period: &Rational) -> (TimescaleUnit, u64) {
     units.into_iter().find_map(whole).unwrap_or((TimescaleUnit::S, 1))
 }
 
-/// A name that starts with `$` would read as a keyword, so it becomes an escaped identifier.
+/// A name that starts with `$` would read as a keyword, and an index as a bit, so either becomes an escaped identifier.
 fn identifier(name: &str) -> String {
-    if name.starts_with('$') { format!("\\{name}") } else { name.to_owned() }
+    if name.starts_with('$') || name.contains('[') { format!("\\{name}") } else { name.to_owned() }
 }
 
 impl<W: Write> Waves<W> {
@@ -53,10 +53,9 @@ impl<W: Write> Waves<W> {
             Ok(Signal { code: writer.add_var(kind, width, &identifier(name), None)?, kind, width, written: None })
         };
         let phases = declare(&mut writer, (VarType::String, 1), "phases")?;
-        let path = |variable: &crate::logic::Variable| {
-            let name = variable.to_string();
-            let split = name.split_once('.').filter(|_| table.period.is_some());
-            split.map_or((None, name.clone()), |(node, name)| (Some(node.to_owned()), name.to_owned()))
+        let path = |variable: &Variable| match variable.name() {
+            VariableName::State { node, variable } => (Some(node.to_string()), variable.to_string()),
+            name => (None, name.to_string()),
         };
         let mut signals = Vec::new();
         for variables in table.columns.chunk_by(|first, second| path(first).0 == path(second).0) {
@@ -116,7 +115,7 @@ impl<W: Write> Sink for Waves<W> {
     }
 
     /// A last timestamp gives the last row its width.
-    fn finish(&mut self, _: Option<&Stop>, _: &Document) -> io::Result<()> {
+    fn finish(&mut self, _: Option<&Stop>, _: &Sources) -> io::Result<()> {
         self.writer.timestamp(self.ticks * self.period)?;
         self.writer.flush()
     }

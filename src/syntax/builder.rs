@@ -8,7 +8,9 @@ use crate::text::Span;
 
 pub enum NodePart {
     Variable(NodeVariable),
-    Reads(Vec<Path>),
+    Reads(Vec<ExpressionId>),
+    Assume(ExpressionId, Span),
+    Claim(Claim),
     Update(Body),
     Error,
 }
@@ -21,6 +23,8 @@ pub struct Builder<'a> {
     pub diagnostics: Vec<Diagnostic>,
     /// The first place in the current item that passes a limit.
     pub excess: Option<Diagnostic>,
+    /// Of the current item.
+    pub marks: Marks,
     expression_depths: Vec<usize>,
     statement_depths: Vec<usize>,
     type_depths: Vec<usize>,
@@ -53,7 +57,8 @@ impl<'a> Builder<'a> {
 
     pub fn expression(&mut self, start: u32, end: u32, kind: ExpressionKind) -> ExpressionId {
         let span = Span::new(start, end);
-        let is_number = matches!(kind, ExpressionKind::Integer | ExpressionKind::Decimal | ExpressionKind::BitVector);
+        use ExpressionKind::{BitVector, Decimal, Duration, Integer};
+        let is_number = matches!(kind, Integer | Decimal | Duration | BitVector);
         if is_number && digits_needed(&self.text[span.range()]) > LONGEST_NUMBER {
             let message = format!("this number has more than {LONGEST_NUMBER} digits");
             self.excess.get_or_insert(Diagnostic::new(Code::LimitExceeded, Span::at(start), message));
@@ -94,6 +99,28 @@ impl<'a> Builder<'a> {
         self.tree.types.alloc(TypeSyntax { kind, span })
     }
 
+    pub fn mark(&mut self, attributes: &[Attribute]) {
+        let is_on = |argument: &ExpressionId| self.tree.expressions[*argument].kind == ExpressionKind::Bool(true);
+        let has =
+            |word: &str| attributes.iter().any(|each| *each.name.text == *word && each.arguments.iter().all(is_on));
+        self.marks = Marks { is_ignored: has("ignore"), is_extern: has("extern") };
+    }
+
+    pub fn node(name: Name, parts: Vec<NodePart>) -> Node {
+        let mut node = Node { name, ..Node::default() };
+        for part in parts {
+            match part {
+                NodePart::Variable(variable) => node.variables.push(variable),
+                NodePart::Reads(paths) => node.reads.extend(paths),
+                NodePart::Update(body) => node.updates.push(body),
+                NodePart::Assume(condition, span) => node.assumptions.push((condition, span)),
+                NodePart::Claim(claim) => node.claims.push(claim),
+                NodePart::Error => {}
+            }
+        }
+        node
+    }
+
     /// In `(x, y: int)` the grammar reads `x` as a type; a later named parameter makes it a name.
     pub fn function_parameters(&self, mut parameters: Vec<(Option<Name>, TypeId)>) -> Vec<(Option<Name>, TypeId)> {
         let mut shared = None;
@@ -106,23 +133,14 @@ impl<'a> Builder<'a> {
         }
         parameters
     }
-
-    pub fn node(name: Name, period: Option<ExpressionId>, parts: Vec<NodePart>) -> Node {
-        let mut node = Node { name, period, variables: Vec::new(), reads: Vec::new(), updates: Vec::new() };
-        for part in parts {
-            match part {
-                NodePart::Variable(variable) => node.variables.push(variable),
-                NodePart::Reads(paths) => node.reads.extend(paths),
-                NodePart::Update(body) => node.updates.push(body),
-                NodePart::Error => {}
-            }
-        }
-        node
-    }
 }
 
 /// The length of a number once its exponent is written out.
 fn digits_needed(number: &str) -> usize {
+    let number = number.trim_end_matches(['m', 's', 'i', 'n']);
+    if number.starts_with("0x") {
+        return number.len();
+    }
     let exponent = number.split_once(['e', 'E']).map_or("0", |(_, exponent)| exponent.trim_start_matches(['+', '-']));
     exponent.parse().unwrap_or(usize::MAX).saturating_add(number.len())
 }

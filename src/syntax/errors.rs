@@ -44,6 +44,9 @@ pub fn explain(error: &ParseError, lexemes: &[Lexeme], text: &str, dialect: Dial
     if expects(";") && !expects("}") && (on_a_new_line || found.token == Token::CloseBrace) {
         return missing_semicolon();
     }
+    if let Some(error) = unsupported_form(lexemes, index, text) {
+        return error;
+    }
     let error = Diagnostic::new(Code::SyntaxError, found.span, format!("expected {wanted}, found `{}`", excerpt(word)));
     let is_phase_word = |word| keyword(word, Dialect::Phase).is_some() && keyword(word, Dialect::Boostan).is_none();
     let statement_start = if index > 0 && lexemes[index - 1].token == Token::Name { previous } else { found.span };
@@ -66,6 +69,28 @@ pub fn explain(error: &ParseError, lexemes: &[Lexeme], text: &str, dialect: Dial
     } else {
         error
     }
+}
+
+/// What other languages allow, with the way to say it here.
+fn unsupported_form(lexemes: &[Lexeme], index: usize, text: &str) -> Option<Diagnostic> {
+    let word = |index: usize| lexemes.get(index).map_or("", |lexeme| &text[lexeme.span.range()]);
+    let target = Some(word(index.wrapping_sub(1))).filter(|_| index > 0 && lexemes[index - 1].token == Token::Name);
+    let (target, found) = (target.unwrap_or("x"), word(index));
+    let (message, help) = match (found, word(index + 1)) {
+        ("+" | "-" | "*" | "/", "=") => {
+            (format!("there is no `{found}=`"), format!("write `{target} := {target} {found} …;`"))
+        }
+        ("++", ";") => ("there is no `++` on numbers".into(), format!("write `{target} := {target} + 1;`")),
+        ("assume", _) if index == 0 => (
+            "an `assume` cannot stand outside a node or a body".into(),
+            "put it in the node whose values it restricts, or write an `axiom` about constants".into(),
+        ),
+        ("assert", _) if index == 0 => {
+            ("an `assert` cannot stand outside a body".into(), "write `invariant …;` or `requirement Name: …;`".into())
+        }
+        _ => return None,
+    };
+    Some(Diagnostic::new(Code::SyntaxError, lexemes[index].span, message).help(help))
 }
 
 fn misspelt_keyword(before: Span, found: Span, expected: &[String], text: &str) -> Option<(Span, String)> {
@@ -91,7 +116,7 @@ fn bad_text(word: &str, span: Span) -> Diagnostic {
 
 fn describe(expected: &[String], dialect: Dialect) -> String {
     let mut terminals: Vec<&str> = expected.iter().map(|name| name.trim_matches('"')).collect();
-    terminals.retain(|terminal| dialect == Dialect::Phase || ![".", "..", "decreases"].contains(terminal));
+    terminals.retain(|terminal| dialect == Dialect::Phase || ![".", "..", "decreases", "in"].contains(terminal));
     for (marker, class) in [("integer", "an expression"), ("assert", "a statement"), ("bool", "a type")] {
         if terminals.contains(&marker) {
             return class.to_owned();

@@ -10,8 +10,8 @@ use crate::text::Span;
 #[rustfmt::skip]
 pub enum Token {
     #[regex(r"[A-Za-z_$#'~^?`][A-Za-z0-9_$#'~^?`]*", take_dotted_rest)] Name,
-    #[regex(r"[0-9]+")] Integer,
-    #[regex(r"[0-9]+(\.[0-9]+([eE][-+]?[0-9]+)?|[eE][-+]?[0-9]+)")] Decimal,
+    #[regex(r"[0-9]+", take_number_rest)] Integer,
+    #[regex(r"[0-9]+(\.[0-9]+([eE][-+]?[0-9]+)?|[eE][-+]?[0-9]+)", take_number_rest)] Decimal,
     #[regex(r"[0-9]+bv[0-9]+")] BitVector,
     #[regex(r#""([^"\\\r\n]|\\[^\r\n])*""#)] String,
     #[token("//", take_line)] LineComment,
@@ -40,6 +40,11 @@ pub enum Token {
     Implementation, Int, Invariant, Mod, Modifies, Old, Procedure, Real, Requires, Return, Returns, Then, True,
     Type, Unique, Var, Where, While,
     Option, Enum, Node, Every, Reads, Update, In, Initial, Once, Phase, Run, Terminate, Decreases,
+    Duration,
+
+    // Names elsewhere: these are keywords only where no name could stand.
+    Import, Template, Define, Requirement, Cover, Fair, For, Switch, Case, Leads, To, Within, Count, Sum,
+
     Error,
 }
 
@@ -61,6 +66,7 @@ pub fn lex(text: &str, dialect: Dialect) -> (Vec<Lexeme>, Vec<Span>) {
             }
             Token::Name => keyword(&text[range], dialect).unwrap_or(Token::Name),
             Token::Dot if dialect == Dialect::Boostan => Token::Name,
+            Token::Integer | Token::Decimal if dialect == Dialect::Phase => number_token(&text[range]),
             token => token,
         };
         lexemes.push(Lexeme { token, span });
@@ -72,6 +78,42 @@ fn take_dotted_rest(lexer: &mut Lexer<Token>) {
     if lexer.extras == Dialect::Boostan {
         let rest = lexer.remainder().bytes();
         lexer.bump(rest.take_while(|byte| byte.is_ascii_alphanumeric() || b"_$#'~^?`.".contains(byte)).count());
+    }
+}
+
+/// In `.phase`, the rest of `0x1F`, `10_000` or `500ms`.
+fn take_number_rest(lexer: &mut Lexer<Token>) {
+    let run = |text: &str, fits: fn(&u8) -> bool| text.bytes().take_while(|byte| fits(byte) || *byte == b'_').count();
+    let starts_with = |text: &str, fits: fn(&u8) -> bool| text.as_bytes().first().is_some_and(fits);
+    if lexer.extras == Dialect::Boostan {
+        return;
+    }
+    let digits = lexer.remainder().strip_prefix('x').filter(|rest| starts_with(rest, u8::is_ascii_hexdigit));
+    if let (Some(digits), "0") = (digits, lexer.slice()) {
+        return lexer.bump(1 + run(digits, u8::is_ascii_hexdigit));
+    }
+    for separator in ['_', '.'] {
+        let digits = lexer.remainder().strip_prefix(separator).filter(|rest| starts_with(rest, u8::is_ascii_digit));
+        if let Some(digits) = digits.filter(|_| !lexer.slice().contains(['e', 'E']))
+            && (separator == '_' || !lexer.slice().contains('.'))
+        {
+            lexer.bump(1 + run(digits, u8::is_ascii_digit));
+        }
+    }
+    let word = &lexer.remainder()[..run(lexer.remainder(), u8::is_ascii_alphanumeric)];
+    if UNITS.iter().any(|(unit, _)| *unit == word) {
+        lexer.bump(word.len());
+    }
+}
+
+/// The units of a duration, in milliseconds.
+pub const UNITS: [(&str, u32); 3] = [("ms", 1), ("s", 1_000), ("min", 60_000)];
+
+fn number_token(text: &str) -> Token {
+    match text {
+        _ if UNITS.iter().any(|(unit, _)| text.ends_with(unit)) => Token::Duration,
+        _ if text.contains(['.', 'e', 'E']) && !text.starts_with("0x") => Token::Decimal,
+        _ => Token::Integer,
     }
 }
 

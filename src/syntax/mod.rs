@@ -1,6 +1,7 @@
 //! From text to a syntax tree. Each declaration is parsed alone, so an error never spreads to the next.
 
 mod builder;
+mod contextual;
 mod errors;
 mod lexer;
 mod split;
@@ -12,38 +13,22 @@ lalrpop_util::lalrpop_mod!(
     "/tickproof.rs"
 );
 
-use std::path::Path;
 use std::sync::Arc;
 
-pub use lexer::{Lexeme, Token, keyword, lex};
+pub use contextual::ends_an_operand;
+pub use lexer::{Lexeme, Token, UNITS, keyword, lex};
 use rustc_hash::FxHashSet;
 
 use crate::diagnostic::{Code, Diagnostic};
+pub use crate::text::Dialect;
+use crate::text::SIZE_LIMIT;
 use crate::text::Span;
 use builder::Builder;
 use tree::{Item, Tree};
 
-pub const SIZE_LIMIT: usize = 16 << 20;
 pub const NESTING_LIMIT: usize = 2_000;
 const LONGEST_NUMBER: usize = 5_000;
-const MOST_ERRORS: usize = 100;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Dialect {
-    Boostan,
-    #[default]
-    Phase,
-}
-
-impl Dialect {
-    pub fn of_path(path: &Path) -> Option<Dialect> {
-        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-            "bpl" => Some(Dialect::Boostan),
-            "phase" => Some(Dialect::Phase),
-            _ => None,
-        }
-    }
-}
+pub const MOST_ERRORS: usize = 100;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Parse {
@@ -63,32 +48,51 @@ impl Parse {
     }
 }
 
-pub fn parse(text: Arc<str>, dialect: Dialect) -> Parse {
-    let mut parse = Parse { text: text.clone(), dialect, ..Parse::default() };
-    if let Some(refusal) = refusal(&text) {
-        parse.diagnostics.push(refusal);
-        return parse;
-    }
-    let (lexemes, comments) = lex(&text, dialect);
-    let mut builder = Builder::new(&text);
-    let parser = grammar::ItemParser::new();
-    for declaration in split::declarations(&lexemes, &text) {
-        let errors_before = builder.diagnostics.len();
-        parse_item(&parser, &mut builder, declaration, dialect);
-        if builder.diagnostics.len() > errors_before {
-            let names = declaration.iter().filter(|lexeme| lexeme.token == Token::Name);
-            parse.doubtful_names.extend(names.map(|name| Arc::from(&text[name.span.range()])));
-        }
-        if builder.diagnostics.len() >= MOST_ERRORS {
-            builder.diagnostics.truncate(MOST_ERRORS);
-            builder.tree.items.iter_mut().for_each(|item| item.damaged = true);
-            break;
-        }
-    }
-    Parse { tree: builder.tree, diagnostics: builder.diagnostics, lexemes, comments, ..parse }
+/// Where the declarations of a text stand, each from its first token to its last.
+pub fn declaration_spans(text: &str, dialect: Dialect) -> Vec<Span> {
+    let (lexemes, _) = lex(text, dialect);
+    let span = |range: std::ops::Range<usize>| lexemes[range.start].span.to(lexemes[range.end - 1].span);
+    split::declarations(&lexemes, text).into_iter().map(span).collect()
 }
 
-fn refusal(text: &str) -> Option<Diagnostic> {
+pub fn parse(text: Arc<str>, dialect: Dialect) -> Parse {
+    parse_files(text.clone(), [Span::new(0, text.len() as u32)], dialect)
+}
+
+/// One tree for several files, which are parts of `text`.
+pub fn parse_files(text: Arc<str>, files: impl IntoIterator<Item = Span>, dialect: Dialect) -> Parse {
+    let mut parse = Parse { text: text.clone(), dialect, ..Parse::default() };
+    let (mut builder, parser) = (Builder::new(&text), grammar::ItemParser::new());
+    for file in files {
+        if let Some(refusal) = refusal(&text[file.range()]) {
+            builder.diagnostics.push(refusal.located(|span| span.shifted(file.start)));
+            continue;
+        }
+        let (mut lexemes, comments) = lex(&text[file.range()], dialect);
+        lexemes.iter_mut().for_each(|lexeme| lexeme.span = lexeme.span.shifted(file.start));
+        for range in split::declarations(&lexemes, &text) {
+            let (declaration, errors_before) = (&mut lexemes[range], builder.diagnostics.len());
+            if dialect == Dialect::Phase {
+                contextual::promote(declaration, &text);
+            }
+            if errors_before >= MOST_ERRORS {
+                break;
+            }
+            parse_item(&parser, &mut builder, declaration, dialect);
+            if builder.diagnostics.len() > errors_before {
+                let names = declaration.iter().filter(|lexeme| lexeme.token == Token::Name);
+                parse.doubtful_names.extend(names.map(|name| Arc::from(&text[name.span.range()])));
+            }
+        }
+        parse.lexemes.append(&mut lexemes);
+        parse.comments.extend(comments.iter().map(|comment| comment.shifted(file.start)));
+    }
+    builder.diagnostics.truncate(MOST_ERRORS);
+    Parse { tree: builder.tree, diagnostics: builder.diagnostics, ..parse }
+}
+
+/// Why a text is not even split into declarations.
+pub fn refusal(text: &str) -> Option<Diagnostic> {
     if text.len() > SIZE_LIMIT {
         let message = format!("the file is larger than {} MiB", SIZE_LIMIT >> 20);
         return Some(Diagnostic::new(Code::LimitExceeded, Span::at(0), message).help("split it into several files"));
@@ -109,7 +113,7 @@ fn parse_item(parser: &grammar::ItemParser, builder: &mut Builder, lexemes: &[Le
     let closers = unclosed.iter().map(|_| (span.end, Token::CloseBrace, span.end));
     let tokens = lexemes.iter().map(|lexeme| (lexeme.span.start, lexeme.token, lexeme.span.end)).chain(closers);
     let result = parser.parse(builder, tokens);
-    let mut errors = std::mem::take(&mut builder.errors);
+    let (mut errors, marks) = (std::mem::take(&mut builder.errors), std::mem::take(&mut builder.marks));
     let kind = result.map_err(|error| errors.push(error)).ok();
     if let Some(excess) = builder.excess.take() {
         return builder.diagnostics.push(excess);
@@ -129,7 +133,7 @@ fn parse_item(parser: &grammar::ItemParser, builder: &mut Builder, lexemes: &[Le
         builder.diagnostics.push(Diagnostic::new(Code::SyntaxError, brace, "this `{` is never closed"));
     }
     let damaged = builder.diagnostics.len() > errors_before;
-    builder.tree.items.extend(kind.map(|kind| Item { kind: *kind, span, damaged }));
+    builder.tree.items.extend(kind.map(|kind| Item { kind: *kind, span, damaged, marks }));
 }
 
 pub fn too_deep(span: Span) -> Diagnostic {

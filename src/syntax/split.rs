@@ -4,7 +4,8 @@ use super::NESTING_LIMIT;
 use super::lexer::{Lexeme, Token};
 use crate::text::Span;
 
-pub fn declarations<'a>(lexemes: &'a [Lexeme], text: &str) -> Vec<&'a [Lexeme]> {
+/// Each as a range of `lexemes`.
+pub fn declarations(lexemes: &[Lexeme], text: &str) -> Vec<std::ops::Range<usize>> {
     let mut starts = vec![0];
     let (mut depth, mut brackets) = (0_isize, 0_isize);
     for index in 1..lexemes.len() {
@@ -19,6 +20,8 @@ pub fn declarations<'a>(lexemes: &'a [Lexeme], text: &str) -> Vec<&'a [Lexeme]> 
             Some(Token::Becomes | Token::Colon | Token::Dot | Token::Comma)
         );
         let starts_here = match lexeme.token {
+            // A template's parameter.
+            Token::Const if brackets > 0 && matches!(previous.token, Token::OpenParenthesis | Token::Comma) => false,
             Token::Type | Token::Const | Token::Axiom | Token::Function | Token::Procedure | Token::Implementation => {
                 true
             }
@@ -39,14 +42,15 @@ pub fn declarations<'a>(lexemes: &'a [Lexeme], text: &str) -> Vec<&'a [Lexeme]> 
         }
     }
     starts.push(lexemes.len());
-    starts.windows(2).map(|ends| &lexemes[ends[0]..ends[1]]).filter(|part| !part.is_empty()).collect()
+    starts.windows(2).map(|ends| ends[0]..ends[1]).filter(|part| !part.is_empty()).collect()
 }
 
 /// A node or procedure that still lacks its `{`.
 fn continues_a_header(so_far: &[Lexeme]) -> bool {
     let has_block = matches!(so_far[0].token, Token::Node | Token::Implementation | Token::Procedure);
     let last = so_far[so_far.len() - 1].token;
-    let is_node = so_far[0].token == Token::Node;
+    let first_of_two = || so_far.iter().map(|each| each.token).find(|each| matches!(each, Token::Var | Token::Equals));
+    let is_node = so_far[0].token == Token::Node && first_of_two() != Some(Token::Equals);
     has_block && last != Token::CloseBrace && (is_node || last != Token::Semicolon)
 }
 

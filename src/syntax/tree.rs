@@ -18,7 +18,7 @@ pub struct Tree {
     pub types: Arena<TypeSyntax>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Name {
     pub text: Arc<str>,
     pub span: Span,
@@ -43,12 +43,19 @@ pub struct Item {
     pub span: Span,
     /// It has a syntax error, so parts may be missing.
     pub damaged: bool,
+    pub marks: Marks,
+}
+
+/// The attributes of a declaration that have a meaning.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Marks {
+    pub is_ignored: bool,
+    pub is_extern: bool,
 }
 
 #[derive(Debug, PartialEq)]
 pub enum ItemKind {
-    /// Each name, with the type it stands for if it is a synonym.
-    Types(Vec<(Name, Option<TypeId>)>),
+    Types(Vec<TypeDeclaration>),
     Constants {
         unique: bool,
         names: Vec<Name>,
@@ -69,8 +76,55 @@ pub enum ItemKind {
         members: Vec<Name>,
     },
     Node(Node),
+    Template(Node),
     Phase(Phase),
-    Invariant(ExpressionId),
+    Claim(Claim),
+    /// The path is the text of the span, in quotes.
+    Import(Span),
+    Define(Name, ExpressionId),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct TypeDeclaration {
+    pub name: Name,
+    /// The type that a synonym stands for.
+    pub meaning: Option<TypeId>,
+    pub domain: Option<(DomainSyntax, Span)>,
+}
+
+/// `i in low..high`
+#[derive(Clone, Debug, PartialEq)]
+pub struct IndexRange {
+    pub index: Option<Name>,
+    pub low: ExpressionId,
+    pub high: ExpressionId,
+}
+
+/// What is said about the points of executions.
+#[derive(Debug, PartialEq)]
+pub struct Claim {
+    pub kind: ClaimKind,
+    pub title: Option<Title>,
+    pub condition: ExpressionId,
+    /// What follows `leads to`, and `within`.
+    pub response: Option<(ExpressionId, Option<ExpressionId>)>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClaimKind {
+    Invariant,
+    Requirement,
+    Cover,
+    Fair,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Title {
+    pub name: Name,
+    pub family: Option<IndexRange>,
+    /// With its quotes.
+    pub description: Option<Span>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -129,19 +183,39 @@ pub struct Body {
     pub span: Span,
 }
 
-#[derive(Debug, PartialEq)]
+/// A node or a template.
+#[derive(Debug, Default, PartialEq)]
 pub struct Node {
     pub name: Name,
+    pub parameters: Vec<TemplateParameter>,
+    pub family: Option<IndexRange>,
     pub period: Option<ExpressionId>,
+    pub instance: Option<Instance>,
     pub variables: Vec<NodeVariable>,
-    pub reads: Vec<Path>,
+    pub reads: Vec<ExpressionId>,
     /// A valid node has at most one.
     pub updates: Vec<Body>,
+    pub assumptions: Vec<(ExpressionId, Span)>,
+    pub claims: Vec<Claim>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct TemplateParameter {
+    pub name: Name,
+    pub declared: TypeId,
+    pub is_constant: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Instance {
+    pub template: Name,
+    pub arguments: Vec<(Option<Name>, ExpressionId)>,
 }
 
 #[derive(Debug, PartialEq)]
 pub struct NodeVariable {
     pub name: Name,
+    pub family: Option<IndexRange>,
     pub declared: TypeId,
     pub domain: Option<(DomainSyntax, Span)>,
     pub initial: Option<Choice>,
@@ -166,7 +240,8 @@ pub struct Phase {
     pub initial: bool,
     pub once: bool,
     pub name: Name,
-    pub nodes: Vec<Name>,
+    /// Each with the index of one member.
+    pub nodes: Vec<(Name, Option<ExpressionId>)>,
     pub transitions: Vec<Transition>,
 }
 
@@ -228,10 +303,34 @@ pub enum StatementKind {
         clauses: Vec<Clause>,
         body: Vec<StatementId>,
     },
+    For {
+        header: Span,
+        range: IndexRange,
+        body: Vec<StatementId>,
+    },
+    Switch {
+        subject: ExpressionId,
+        cases: Vec<Case>,
+        otherwise: Option<Vec<StatementId>>,
+    },
     Break(Option<Name>),
     Return,
     Label(Name),
     Goto(Vec<Name>),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Case {
+    pub values: Vec<ExpressionId>,
+    pub body: Vec<StatementId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fold {
+    Forall,
+    Exists,
+    Count,
+    Sum,
 }
 
 #[derive(Debug, PartialEq)]
@@ -246,9 +345,15 @@ pub enum ExpressionKind {
     Bool(bool),
     Integer,
     Decimal,
+    Duration,
     BitVector,
     String,
     Path(Path),
+    /// `N[e].x`
+    Field(ExpressionId, Name),
+    /// `(e : T)`
+    Coercion(ExpressionId, TypeId),
+    Fold(Fold, IndexRange, ExpressionId),
     Bracketed(ExpressionId),
     Old(ExpressionId),
     Unary(Unary, ExpressionId),
@@ -301,6 +406,9 @@ impl ExpressionKind {
     pub fn children(&self) -> Vec<ExpressionId> {
         match self {
             Self::Bool(_) | Self::Integer | Self::Decimal | Self::BitVector | Self::String | Self::Path(_) => vec![],
+            Self::Duration => vec![],
+            Self::Field(inner, _) | Self::Coercion(inner, _) => vec![*inner],
+            Self::Fold(_, range, body) => vec![range.low, range.high, *body],
             Self::Bracketed(inner) | Self::Old(inner) | Self::Unary(_, inner) => vec![*inner],
             Self::Binary(_, left, right) => vec![*left, *right],
             Self::Call(_, arguments) => arguments.clone(),
@@ -315,13 +423,15 @@ impl ExpressionKind {
 }
 
 impl StatementKind {
-    pub fn children(&self) -> impl Iterator<Item = StatementId> {
-        let (first, second): (&[_], &[_]) = match self {
-            Self::If { then, otherwise, .. } => (then, otherwise),
-            Self::While { body, .. } => (body, &[]),
-            _ => (&[], &[]),
-        };
-        first.iter().chain(second).copied()
+    pub fn children(&self) -> Vec<StatementId> {
+        match self {
+            Self::If { then, otherwise, .. } => [&then[..], otherwise].concat(),
+            Self::While { body, .. } | Self::For { body, .. } => body.clone(),
+            Self::Switch { cases, otherwise, .. } => {
+                cases.iter().map(|case| &case.body).chain(otherwise).flatten().copied().collect()
+            }
+            _ => Vec::new(),
+        }
     }
 }
 
@@ -338,16 +448,5 @@ impl Tree {
             found.push(statement);
         }
         found
-    }
-
-    /// The variable that an assignment target such as `a[i][j]` writes.
-    pub fn written_path(&self, mut target: ExpressionId) -> Option<&Path> {
-        loop {
-            match &self.expressions[target].kind {
-                ExpressionKind::Select(map, _) => target = *map,
-                ExpressionKind::Path(path) => return Some(path),
-                _ => return None,
-            }
-        }
     }
 }

@@ -1,9 +1,13 @@
 //! Source text: spans, documents and position encodings.
 
 mod document;
+mod files;
+mod sources;
 mod span;
 
 pub use document::{Document, Encoding, Position};
+pub use files::{Dialect, SIZE_LIMIT, read_text};
+pub use sources::{DeclarationId, FileId, Place, SourceFile, Sources};
 pub use span::{Edit, Span};
 
 /// Source text on one line, cut to a length that suits a message.
@@ -20,4 +24,17 @@ pub fn excerpt(text: &str) -> String {
 /// `1 phase`, `2 phases`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let allowed = word.len().div_ceil(3).min(3);
+    let lowered = word.to_lowercase();
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(word.len()) <= allowed && candidate.len() <= 100)
+        .map(|candidate| (strsim::osa_distance(&lowered, &candidate.to_lowercase()), candidate))
+        .filter(|(distance, _)| *distance <= allowed && *distance < word.len())
+        .min()
+        .map(|(_, candidate)| candidate)
 }

@@ -29,13 +29,17 @@ impl Span {
         self.start <= inner.start && inner.end <= self.end
     }
 
+    pub fn shifted(self, by: u32) -> Span {
+        Span::new(self.start + by, self.end + by)
+    }
+
     pub fn to(self, last: Span) -> Span {
         Span::new(self.start, last.end)
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Edit {
-    pub span: Span,
+pub struct Edit<At = Span> {
+    pub span: At,
     pub text: String,
 }

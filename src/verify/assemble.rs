@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::{CheckResult, ComponentResult, Report, Verdict, check_messages, component_messages, tick_length};
-use crate::cfg::{Check, Site};
+use super::{
+    CheckResult, ComponentResult, Report, Selection, Status, Verdict, check_messages, component_messages, tick_length,
+};
 use crate::db::Plan;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::engine::{C2star, Coverage, Outcome, Proof};
+use crate::engine::{C2star, Coverage, Outcome};
+use crate::ir::{Check, Site};
 use crate::phase::System;
 
 /// A check can be reached from several entries, and holds only if it holds from all.
@@ -29,21 +31,16 @@ pub(super) struct Findings {
     pub survey: Option<Arc<Coverage>>,
     /// Proved checks that no execution gets to.
     pub unreached: Vec<Site>,
+    /// Other warnings that leave the verdict alone.
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl Findings {
-    pub fn new(plan: &Plan) -> Findings {
+    pub fn new(plan: &Plan, selection: &Selection) -> Findings {
         let count = plan.system.as_ref().map_or(0, |system| system.components.len());
         let mut findings = Findings { components: vec![ComponentResult::default(); count], ..Findings::default() };
-        plan.entries.iter().flat_map(|entry| &entry.checks).for_each(|check| findings.expect(check));
-        for check in plan.procedures.values().flat_map(|lowered| lowered.procedure.checks()) {
-            let uncalled =
-                || Proof { method: "the call graph: no execution enters this procedure".into(), ..Proof::default() };
-            findings
-                .checks
-                .entry(check)
-                .or_insert_with(|| Tally { pending: 0, worst: Some(Outcome::Proved(Arc::new(uncalled()))) });
-        }
+        let entries = plan.entries.iter().filter(|_| selection.is_everything());
+        entries.flat_map(|entry| plan.checks_from(entry)).for_each(|check| findings.expect(&check));
         findings
     }
 
@@ -75,7 +72,7 @@ pub(super) fn report(plan: &Arc<Plan>, findings: &Findings, decided: bool) -> Re
     let mut report = Report {
         plan: plan.clone(),
         verdict: Verdict::Unknown,
-        diagnostics: plan.diagnostics.iter().chain(&findings.structural).cloned().collect(),
+        diagnostics: plan.diagnostics.iter().chain(&findings.structural).chain(&findings.warnings).cloned().collect(),
         checks: findings.checks.iter().map(result).collect(),
         components: findings.components.clone(),
         tick_steps: None,
@@ -101,14 +98,14 @@ fn verdict(report: &Report, findings: &Findings) -> Verdict {
         |result: &ComponentResult| match (result.certificate.as_ref().map(|known| known.c2star), &result.refined) {
             _ if result.is_accepted() => Verdict::Verified,
             (_, Some(Outcome::Violated(_))) => Verdict::Failed,
-            (None | Some(C2star::Unknown), _) => Verdict::Unknown,
+            (None | Some(C2star::Unknown | C2star::Certified), _) | (_, Some(Outcome::Unknown(_))) => Verdict::Unknown,
             (_, None) if is_refining => Verdict::Unknown,
             _ => Verdict::Failed,
         };
-    let of_check = |result: &CheckResult| match result.outcome {
-        Some(Outcome::Proved(_)) => Verdict::Verified,
-        Some(Outcome::Violated(_)) => Verdict::Failed,
-        _ => Verdict::Unknown,
+    let of_check = |result: &CheckResult| match result.status() {
+        Status::Proved => Verdict::Verified,
+        Status::Violated => Verdict::Failed,
+        Status::Unknown => Verdict::Unknown,
     };
     let of_diagnostic = |diagnostic: &Diagnostic| match diagnostic.code {
         code if code.makes_invalid() => Verdict::Invalid,
@@ -132,7 +129,7 @@ fn add_system(report: &mut Report, system: &System, findings: &Findings) {
         }
     }
     let (start, is_blocked) =
-        (system.phases[system.initial].span, matches!(findings.finishing_tick, Some(Outcome::Proved(_))));
+        (plan.at(system.phases[system.initial].place), matches!(findings.finishing_tick, Some(Outcome::Proved(_))));
     match &findings.finishing_tick {
         _ if report.verdict == Verdict::Failed => {}
         Some(Outcome::Proved(_)) => report.diagnostics.push(

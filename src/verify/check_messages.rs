@@ -1,12 +1,14 @@
 //! The diagnostic for each outcome of a check.
 
 use super::CheckResult;
+use super::doubt_messages::explained;
 use super::narration::{listed, trace_steps};
-use crate::cfg::{CheckKind, Site};
 use crate::db::Plan;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::engine::Outcome;
 use crate::exec::Trace;
+use crate::ir::{CheckKind, Site};
+use crate::logic::Routine;
 
 /// The code, what is claimed, and what a violation is called.
 fn wording(kind: CheckKind) -> (Code, &'static str, &'static str) {
@@ -24,6 +26,14 @@ fn wording(kind: CheckKind) -> (Code, &'static str, &'static str) {
         CheckKind::Invariant => {
             (Code::InvariantViolated, "this invariant holds after every tick", "this invariant can fail")
         }
+        CheckKind::Requirement => (Code::RequirementViolated, "this requirement holds", "this requirement can fail"),
+        CheckKind::Cover => (Code::CoverUnreachable, "an execution reaches this", "no execution reaches this"),
+        CheckKind::Range => (
+            Code::DomainViolated,
+            "this value is in the domain of its type",
+            "this value can be outside the domain of its type",
+        ),
+        CheckKind::Index => (Code::IndexViolated, "this index names a member", "this index can be outside its family"),
         CheckKind::Domain => (
             Code::DomainViolated,
             "this variable stays in its domain",
@@ -40,7 +50,8 @@ pub(super) fn with_trace(mut diagnostic: Diagnostic, plan: &Plan, trace: &Trace)
         let start = diagnostic.steps.first().map_or(diagnostic.span, |(span, _)| *span);
         diagnostic.steps.insert(0, (start, format!("start with {}", listed(&trace.inputs))));
     }
-    let calls: indexmap::IndexSet<_> = trace.stack.iter().filter(|site| !site.owner.contains(' ')).collect();
+    let calls: indexmap::IndexSet<_> =
+        trace.stack.iter().filter(|site| site.routine().is_some_and(|it| *it != Routine::Ticks)).collect();
     calls
         .into_iter()
         .take(4)
@@ -49,33 +60,34 @@ pub(super) fn with_trace(mut diagnostic: Diagnostic, plan: &Plan, trace: &Trace)
 
 pub(super) fn of_check(plan: &Plan, result: &CheckResult) -> Option<Diagnostic> {
     let (code, claim, violation) = wording(result.check.kind);
-    let diagnostic = match result.outcome.as_ref()? {
+    let named = |text: &str| match plan.claim(&result.check).and_then(|claim| claim.name.as_ref()) {
+        Some(name) if result.check.kind == CheckKind::Cover => text.replace("this", &format!("`{name}`")),
+        Some(name) => text.replace("this requirement", &format!("`{name}`")),
+        None => text.to_owned(),
+    };
+    let (claim, violation, is_cover) = (named(claim), named(violation), result.check.kind == CheckKind::Cover);
+    let mut diagnostic = match result.outcome.as_ref()? {
+        Outcome::Proved(proof) if is_cover => {
+            Diagnostic::new(code, result.span, violation).note(format!("proved by {}", proof.explanation.method))
+        }
         Outcome::Proved(proof) => {
             return Some(Diagnostic::new(
                 Code::AssertProved,
                 result.span,
-                format!("{claim}: proved by {}", proof.method),
+                format!("{claim}: proved by {}", proof.explanation.method),
             ));
         }
-        Outcome::Unknown(reason) => Diagnostic::new(
-            Code::CheckUnknown,
-            result.span,
-            format!("could not decide whether {claim}: {reason}"),
-        )
-        .help(match result.check.kind {
-            _ if reason.contains("Z3") || reason.contains("memory") => {
-                "mend the solver's set-up, or raise TICKPROOF_WORKER_MEMORY (in MB)"
-            }
-            CheckKind::Termination => {
-                "give the loop a `decreases` clause and the invariants that it needs, or allow more time"
-            }
-            _ => {
-                "state the invariant that you rely on, avoid products of variables and quantifiers, or allow more time"
-            }
-        }),
+        Outcome::Violated(found) if is_cover => {
+            return Some(with_trace(Diagnostic::new(Code::AssertProved, result.span, claim), plan, &found.trace));
+        }
+        Outcome::Unknown(doubt) => {
+            let warning =
+                Diagnostic::new(Code::CheckUnknown, result.span, format!("could not decide whether {claim}: {doubt}"));
+            explained(warning, doubt, result.check.kind)
+        }
         Outcome::Violated(found) => {
             let mut error = Diagnostic::new(code, result.span, violation);
-            error.label = (!found.trace.values.is_empty() && result.check.kind != CheckKind::Termination)
+            error.label = (!found.trace.values.is_empty() && found.trace.loop_start.is_none())
                 .then(|| format!("when {}", listed(&found.trace.values)));
             if result.check.kind == CheckKind::Division && found.trace.steps.iter().all(|step| step.tick.is_none()) {
                 error = error.help("a procedure is checked for all arguments; a `requires` clause can rule some out");
@@ -83,15 +95,22 @@ pub(super) fn of_check(plan: &Plan, result: &CheckResult) -> Option<Diagnostic> 
             with_trace(error, plan, &found.trace)
         }
     };
-    Some(
-        plan.source(&result.check.site)
-            .clause
-            .into_iter()
-            .fold(diagnostic, |diagnostic, clause| diagnostic.related(clause, "the precondition")),
-    )
+    diagnostic.notes.extend(plan.claim(&result.check).and_then(|claim| claim.description.as_deref()).map(String::from));
+    let clause = if result.check.kind == CheckKind::Requires { "the precondition" } else { "declared here" };
+    diagnostic.related.extend(plan.clause(&result.check.site).map(|span| (span, clause.to_owned())));
+    let node = plan.system.as_ref().and_then(|system| system.node_at(&result.check.site));
+    let shared = node.filter(|node| node.is_instance || node.name.index.is_some());
+    diagnostic.related.extend(shared.map(|node| (plan.at(node.place), format!("in `{}`", node.name))));
+    Some(diagnostic)
 }
 
 pub(super) fn empty_proof(plan: &Plan, site: &Site) -> Diagnostic {
     Diagnostic::new(Code::Vacuous, plan.span(site), "no execution gets here, so this holds whatever it says")
         .help("look for `requires` clauses, `assume`s, axioms or branch conditions that contradict each other")
+}
+
+impl CheckResult {
+    pub fn diagnostic(&self, plan: &Plan) -> Option<Diagnostic> {
+        of_check(plan, self)
+    }
 }

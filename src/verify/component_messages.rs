@@ -12,10 +12,10 @@ use crate::text::{Edit, Span, count};
 const MOST_STEPS_SHOWN: usize = 200;
 
 pub(super) fn set_option(plan: &Plan, system: &System, names: &[&str], value: usize) -> Fix {
-    let ending = if plan.parse.text.contains("\r\n") { "\r\n" } else { "\n" };
-    let top = Span::at(if plan.parse.text.starts_with('\u{feff}') { 3 } else { 0 });
-    let edit = |name: &&str| match system.options.spans.get(name) {
-        Some(span) => Edit { span: *span, text: value.to_string() },
+    let ending = plan.sources.line_ending();
+    let top = Span::at(if plan.sources.text.starts_with('\u{feff}') { 3 } else { 0 });
+    let edit = |name: &&str| match system.options.places.get(name) {
+        Some(place) => Edit { span: plan.at(*place), text: value.to_string() },
         None => Edit { span: top, text: format!("option {name} = {value};{ending}") },
     };
     Fix { title: format!("Raise `{}` to {value}", names.join("` and `")), edits: names.iter().map(edit).collect() }
@@ -28,10 +28,10 @@ pub(super) fn of_component(
     result: &ComponentResult,
 ) -> Option<Diagnostic> {
     let certificate = result.certificate.as_ref().filter(|certificate| certificate.c2star != C2star::Certified)?;
-    let (span, title) = (component.span(system), component.title(system));
+    let (span, title) = (plan.component_span(system, component), component.title(system));
     let mut diagnostic = match &result.refined {
         Some(Outcome::Proved(proof)) => {
-            let message = format!("every tick leaves {title}: proved by {}", proof.method);
+            let message = format!("every tick leaves {title}: proved by {}", proof.explanation.method);
             return Some(
                 Diagnostic::new(Code::C2starRefined, span, message)
                     .note(format!("C2* alone says `{}`", certificate.c2star.name())),
@@ -46,15 +46,16 @@ pub(super) fn of_component(
         }
         refined => {
             let mut error = uncertified(plan, system, component, certificate, span);
-            error.steps = certificate.witness.iter().flat_map(|path| witness_steps(system, component, path)).collect();
+            error.steps =
+                certificate.witness.iter().flat_map(|path| witness_steps(plan, system, component, path)).collect();
             if error.steps.len() > MOST_STEPS_SHOWN {
                 let rest = error.steps.split_off(MOST_STEPS_SHOWN);
                 error.steps.push((rest[0].0, format!("… {}", count(rest.len(), "more transition"))));
             }
             match refined {
-                Some(Outcome::Unknown(reason)) => {
-                    error.note(format!("the real executions did not settle it: {reason}"))
-                }
+                // C2* starts from states that may be unreachable, so only a finished search could blame the model.
+                Some(Outcome::Unknown(doubt)) => Diagnostic { severity: Severity::Warning, ..error }
+                    .note(format!("the real executions did not settle it: {doubt}")),
                 _ if system.options.refine => error,
                 _ => error.note("`refine` is off, so updates and initial values were not considered"),
             }
@@ -130,8 +131,10 @@ fn uncertified(
         .note("`*` was tried both ways, so this path may not be real")
         .help("state the condition in place of `*`"),
         C2star::Unknown | C2star::Certified => {
-            let message =
-                format!("could not decide C2* for {title}: {}", certificate.reason.as_deref().unwrap_or_default());
+            let message = format!(
+                "could not decide C2* for {title}: {}",
+                certificate.stop.as_ref().map(ToString::to_string).unwrap_or_default()
+            );
             Diagnostic::new(Code::C2starUnknown, span, message)
                 .note("this is not a pass")
                 .help("simplify the guards, give their variables finite domains, or allow more time")

@@ -1,10 +1,12 @@
 //! The diagnostics for C3 and the `once` rule.
 
 use super::narration::listed;
-use crate::cfg::{Check, Role};
+use crate::db::Plan;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::engine::{Counterexample, Outcome};
+use crate::engine::Outcome;
 use crate::exec::{Bindings, Machine, StepKind, World};
+use crate::ir::{Check, Role};
+use crate::kernel::Counterexample;
 use crate::logic::Term;
 use crate::phase::{Phase, System, Transition, once_checks, overlap_check};
 use crate::text::Span;
@@ -31,7 +33,13 @@ fn enabled<'a>(system: &System, phase: &'a Phase, found: &Counterexample) -> (Ve
     (transitions, values)
 }
 
-pub(super) fn of_guards(system: &System, phase: &Phase, check: &Check, outcome: &Outcome) -> Option<Diagnostic> {
+pub(super) fn of_guards(
+    plan: &Plan,
+    system: &System,
+    phase: &Phase,
+    check: &Check,
+    outcome: &Outcome,
+) -> Option<Diagnostic> {
     let is_overlap = *check == overlap_check();
     let found = match outcome {
         Outcome::Proved(_) => return None,
@@ -40,7 +48,7 @@ pub(super) fn of_guards(system: &System, phase: &Phase, check: &Check, outcome: 
             let fault = if is_overlap { "overlap" } else { "leave a gap" };
             let message = format!("could not decide whether the guards of `{}` {fault}: {reason}", phase.name);
             return Some(
-                Diagnostic::new(Code::CheckUnknown, phase.span, message)
+                Diagnostic::new(Code::CheckUnknown, plan.at(phase.place), message)
                     .help("one `if … else if … else` chain needs no solver"),
             );
         }
@@ -48,48 +56,58 @@ pub(super) fn of_guards(system: &System, phase: &Phase, check: &Check, outcome: 
     let (transitions, values) = enabled(system, phase, found);
     let state = if values.is_empty() { "in every state".to_owned() } else { format!("when {}", listed(&values)) };
     if !is_overlap {
-        let mut error =
-            Diagnostic::new(Code::C3Gap, phase.span, format!("no transition of `{}` is enabled {state}", phase.name));
+        let mut error = Diagnostic::new(
+            Code::C3Gap,
+            plan.at(phase.place),
+            format!("no transition of `{}` is enabled {state}", phase.name),
+        );
         if phase.chains().count() > 1 {
             return Some(error.help("join the guards into one chain with `else if`, and end it with an `else`"));
         }
-        error = error.fix("Add `else terminate;`", Span::at(phase.transitions.last()?.span.end), " else terminate;");
+        error = error.fix(
+            "Add `else terminate;`",
+            Span::at(plan.at(phase.transitions.last()?.place).end),
+            " else terminate;",
+        );
         return Some(error.help("end the guards with an `else`"));
     }
     let message = format!("two transitions of `{}` are enabled {state}", phase.name);
-    let mut error = Diagnostic::new(Code::C3Overlap, phase.span, message)
+    let mut error = Diagnostic::new(Code::C3Overlap, plan.at(phase.place), message)
         .help("each `if` starts a chain of its own; write `else if` to give the earlier guard priority");
-    error.related.extend(transitions.iter().map(|transition| (transition.span, "enabled".to_owned())));
-    let openers =
-        phase.transitions.windows(2).filter(|pair| pair[0].guarded && !pair[1].chained).map(|pair| pair[1].span);
+    error.related.extend(transitions.iter().map(|transition| (plan.at(transition.place), "enabled".to_owned())));
+    let openers = phase
+        .transitions
+        .windows(2)
+        .filter(|pair| pair[0].guarded && !pair[1].chained)
+        .map(|pair| plan.at(pair[1].place));
     if let Some(opener) =
-        openers.rev().find(|span| transitions.get(1).is_none_or(|second| span.start <= second.span.start))
+        openers.rev().find(|span| transitions.get(1).is_none_or(|second| span.start <= plan.at(second.place).start))
     {
         error = error.fix("Change to `else if`", Span::at(opener.start), "else ");
     }
     Some(error)
 }
 
-pub(super) fn of_once(system: &System, check: &Check, outcome: &Outcome) -> Option<Diagnostic> {
+pub(super) fn of_once(plan: &Plan, system: &System, check: &Check, outcome: &Outcome) -> Option<Diagnostic> {
     let once = system.phases.iter().find(|phase| phase.once)?;
     let fault = if *check == once_checks()[0] { "end without running" } else { "come back to" };
     match outcome {
         Outcome::Proved(_) => None,
         Outcome::Unknown(reason) => Some(Diagnostic::new(
             Code::CheckUnknown,
-            once.span,
+            plan.at(once.place),
             format!("could not decide whether a tick can {fault} `{}`: {reason}", once.name),
         )),
         Outcome::Violated(found) => {
             let mut error = Diagnostic::new(
                 Code::OnceViolated,
-                once.span,
+                plan.at(once.place),
                 format!("a tick can {fault} the `once` phase `{}`", once.name),
             );
             for step in &found.trace.steps {
                 if let StepKind::Edge(Role::Phase(name)) = &step.kind {
                     error.steps.push((
-                        system.span_of(&step.site)?,
+                        plan.span(&step.site),
                         format!("phase {name}  {}", listed(&step.changes)).trim_end().into(),
                     ));
                 }

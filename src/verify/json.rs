@@ -4,23 +4,24 @@ use serde_json::{Map, Value, json};
 
 use super::narration::{Invariant, proof_invariants, step_text, witness_steps};
 use super::{CheckResult, ComponentResult, Report};
-use crate::cfg::Role;
 use crate::db::Plan;
 use crate::diagnostic::Diagnostic;
-use crate::engine::{Outcome, PhaseState};
+use crate::engine::Outcome;
 use crate::exec::{Bindings, StepKind, TraceStep};
+use crate::ir::{CheckKind, Role};
+use crate::kernel::PhaseState;
 use crate::phase::{Component, System};
-use crate::text::{Document, Span};
+use crate::text::Span;
 
 pub const VERSION: u32 = 1;
 
 struct Writer<'a> {
     plan: &'a Plan,
-    document: Document,
+    path: &'a str,
 }
 
 pub fn file(report: &Report, path: &str) -> Value {
-    let writer = Writer { plan: &report.plan, document: Document::new(&report.plan.parse.text) };
+    let writer = Writer { plan: &report.plan, path };
     let components = report.plan.system.iter().flat_map(|system| {
         system
             .components
@@ -51,12 +52,16 @@ fn object(bindings: &Bindings) -> Value {
 
 impl Writer<'_> {
     fn start(&self, span: Span) -> Value {
-        let (line, column) = self.document.line_and_column(span.start);
-        json!({"line": line, "column": column})
+        let (line, column) = self.plan.sources.line_and_column(span.start);
+        let mut start = json!({"line": line, "column": column});
+        if !self.plan.sources.is_own(span) {
+            start["file"] = self.plan.sources.file_at(span.start).path_beside(self.path).into();
+        }
+        start
     }
 
     fn range(&self, span: Span) -> Value {
-        let (line, column) = self.document.line_and_column(span.end);
+        let (line, column) = self.plan.sources.line_and_column(span.end);
         joined(self.start(span), json!({"end_line": line, "end_column": column}))
     }
 
@@ -78,21 +83,34 @@ impl Writer<'_> {
     fn check(&self, result: &CheckResult) -> Value {
         let fields = joined(
             self.range(result.span),
-            json!({"kind": result.check.kind.name(), "status": result.status(), "trace": []}),
+            json!({"kind": result.check.kind.name(), "status": result.status().name(), "trace": []}),
         );
-        joined(fields, self.evidence(result.outcome.as_ref()))
+        let mut fields = joined(fields, self.evidence(result.outcome.as_ref()));
+        if let Some(claim) = self.plan.claim(&result.check).filter(|claim| claim.name.is_some()) {
+            fields = joined(fields, json!({"name": claim.name, "description": claim.description}));
+        }
+        if let (CheckKind::Cover, Some(Outcome::Violated(_))) = (result.check.kind, &result.outcome) {
+            fields["witness"] = std::mem::replace(&mut fields["trace"], json!([]));
+        }
+        let node = self.plan.system.as_ref().and_then(|system| system.node_at(&result.check.site));
+        if let Some(node) = node.filter(|node| node.is_instance || node.name.index.is_some()) {
+            fields["instance"] = node.name.to_string().into();
+        }
+        fields
     }
 
     fn evidence(&self, outcome: Option<&Outcome>) -> Value {
         match outcome {
             None => json!({}),
-            Some(Outcome::Unknown(reason)) => json!({"reason": &**reason}),
+            Some(Outcome::Unknown(doubt)) => {
+                json!({"reason": doubt.to_string(), "safe_ticks": doubt.safe_ticks, "stuck_at": doubt.stuck_at.as_ref().map(object)})
+            }
             Some(Outcome::Proved(proof)) => {
                 let invariant = |each: Invariant| {
                     let fields = json!({"text": each.condition.to_string(), "between_ticks": each.is_between_ticks});
                     joined(self.start(each.span), fields)
                 };
-                json!({"method": proof.method, "invariants": proof_invariants(self.plan, proof).into_iter().map(invariant).collect::<Value>()})
+                json!({"method": proof.explanation.method.to_string(), "invariants": proof_invariants(self.plan, proof).into_iter().map(invariant).collect::<Value>()})
             }
             Some(Outcome::Violated(found)) => json!({
                 "trace": found.trace.steps.iter().map(|step| self.step(step)).collect::<Value>(),
@@ -109,7 +127,7 @@ impl Writer<'_> {
         let kind = match &step.kind {
             StepKind::Return => "return",
             StepKind::Folded { .. } => "folded",
-            StepKind::Edge(Role::Branch(_)) => "branch",
+            StepKind::Edge(Role::Branch(_) | Role::Case(_)) => "branch",
             StepKind::Edge(Role::Loop(_)) => "loop",
             StepKind::Edge(Role::Initial) => "initial",
             StepKind::Edge(Role::TickStart) => "tick",
@@ -118,7 +136,7 @@ impl Writer<'_> {
             StepKind::Edge(Role::Transition) => "transition",
             StepKind::Edge(Role::LoopStart) => "loop-start",
             StepKind::Edge(Role::Failed(_)) | StepKind::Recurs(_) => "failure",
-            StepKind::Edge(_) if text.starts_with("call ") => "call",
+            StepKind::Call => "call",
             StepKind::Edge(_) => "statement",
         };
         let fields = json!({
@@ -145,9 +163,9 @@ impl Writer<'_> {
             let fields = json!({
                 "loop_start": path.loop_start,
                 "states": path.states.iter().map(state).collect::<Value>(),
-                "steps": witness_steps(system, component, path).into_iter().map(step).collect::<Value>(),
+                "steps": witness_steps(self.plan, system, component, path).into_iter().map(step).collect::<Value>(),
             });
-            joined(self.start(system.phases[component.phases[first]].span), fields)
+            joined(self.start(self.plan.at(system.phases[component.phases[first]].place)), fields)
         });
         let fields = json!({
             "phases": (0..component.phases.len()).map(name).collect::<Value>(),
@@ -159,6 +177,9 @@ impl Writer<'_> {
             "refined": result.refined_name(),
             "witness": witness,
         });
-        joined(joined(self.start(component.span(system)), fields), self.evidence(result.refined.as_ref()))
+        joined(
+            joined(self.start(self.plan.component_span(system, component)), fields),
+            self.evidence(result.refined.as_ref()),
+        )
     }
 }

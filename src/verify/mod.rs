@@ -3,11 +3,14 @@
 mod assemble;
 mod check_messages;
 mod component_messages;
+mod doubt_messages;
 mod guard_messages;
+mod hints;
 pub mod json;
 mod narration;
 mod report;
 mod run;
+mod selection;
 mod tick_length;
 
 use std::sync::Arc;
@@ -18,8 +21,10 @@ pub use narration::{Invariant, describe_step, proof_invariants, witness_steps};
 pub use report::*;
 
 use crate::db::Plan;
-use crate::engine::{self, Budget, Engine};
+use crate::engine::{self, Portfolio};
+use crate::smt::Budget;
 use run::Run;
+pub use selection::Selection;
 
 /// Quicker runs report only once.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(60);
@@ -32,43 +37,49 @@ pub struct Statistics {
 
 /// Owns the solver processes and the answers to earlier problems.
 pub struct Verifier {
-    engine: Engine,
+    portfolio: Portfolio,
 }
 
 impl Verifier {
     /// Zero workers means one per core.
     pub fn new(workers: usize) -> Verifier {
-        let verifier = Verifier { engine: Engine::new() };
+        let verifier = Verifier { portfolio: Portfolio::new() };
         verifier.set_workers(workers);
         verifier
     }
 
     pub fn set_workers(&self, workers: usize) {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        self.engine.set_workers(if workers == 0 { cores } else { workers.min(cores) });
-    }
-
-    pub fn keep_obligations(&self) {
-        self.engine.keep_obligations();
+        self.portfolio.pool.resize(if workers == 0 { cores } else { workers.min(cores) });
     }
 
     pub fn forget(&self) {
-        self.engine.forget();
+        self.portfolio.forget();
     }
 
     pub fn shut_down(&self) {
-        self.engine.set_workers(0);
+        self.portfolio.pool.resize(0);
     }
 
     pub fn statistics(&self) -> Statistics {
-        Statistics { solver_calls: self.engine.solver_calls(), problems_solved: self.engine.problems_solved() }
+        Statistics { solver_calls: self.portfolio.pool.calls(), problems_solved: self.portfolio.problems_solved() }
     }
 
     /// Blocks until everything is decided or the budget is spent. Needs a stack of `engine::STACK_SIZE`.
     /// `progress` gets partial reports during a long run, and a `decided` one before the search for hints.
     pub fn verify(&self, plan: &Arc<Plan>, budget: &Budget, progress: &(dyn Fn(Report) + Sync)) -> Report {
-        self.engine.start_run();
-        let run = Run::new(&self.engine, plan, budget);
+        self.verify_some(plan, &Selection::default(), budget, progress)
+    }
+
+    pub fn verify_some(
+        &self,
+        plan: &Arc<Plan>,
+        selection: &Selection,
+        budget: &Budget,
+        progress: &(dyn Fn(Report) + Sync),
+    ) -> Report {
+        self.portfolio.start_run();
+        let run = Run::new(&self.portfolio, plan, selection, budget);
         let (working, ended) = crossbeam_channel::bounded::<()>(0);
         std::thread::scope(|scope| {
             engine::spawn(scope, || {
@@ -81,13 +92,13 @@ impl Verifier {
         });
         let decided = run.report(true);
         progress(decided.clone());
-        if !budget.is_spent() && run.add_hints(&decided) { run.report(true) } else { decided }
+        if !budget.is_out_of_time() && run.add_hints(&decided) { run.report(true) } else { decided }
     }
 }
 
 impl Report {
     /// What is known before any solving.
     pub fn undecided(plan: &Arc<Plan>) -> Report {
-        assemble::report(plan, &assemble::Findings::new(plan), false)
+        assemble::report(plan, &assemble::Findings::new(plan, &Selection::default()), false)
     }
 }

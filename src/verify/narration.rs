@@ -1,11 +1,11 @@
 //! Traces, witnesses and invariants in words.
 
-use crate::cfg::{CheckKind, Role, Site};
 use crate::db::Plan;
-use crate::engine::{PhasePath, Proof};
 use crate::exec::{Bindings, StepKind, Trace, TraceStep};
-use crate::logic::Term;
-use crate::phase::{Component, System, TICK};
+use crate::ir::{CheckKind, Role, Site};
+use crate::kernel::{PhasePath, Proof};
+use crate::logic::{Routine, Term};
+use crate::phase::{Component, System};
 use crate::text::{Span, count, excerpt};
 
 pub(super) fn listed(bindings: &Bindings) -> String {
@@ -14,20 +14,23 @@ pub(super) fn listed(bindings: &Bindings) -> String {
 
 /// What happens, without the values.
 pub(super) fn step_text(plan: &Plan, step: &TraceStep) -> String {
-    let source = || excerpt(plan.parse.source(plan.span(&step.site)));
+    let source = || excerpt(plan.sources.source(plan.span(&step.site)));
     let role = match &step.kind {
+        StepKind::Call => return source(),
         StepKind::Return => return format!("back from {}", source()),
         StepKind::Folded { steps, rounds: 0 | 1 } => return format!("… {}", count(*steps, "more step")),
         StepKind::Folded { steps, rounds } => return format!("… {} ({steps} steps)", count(*rounds, "more round")),
-        StepKind::Recurs(set) if set == "true" => return "this round can repeat in any state".into(),
+        StepKind::Recurs(set) if set.is_true() => return "this round can repeat in any state".into(),
         StepKind::Recurs(set) => return format!("this round can repeat whenever `{set}`, and keeps that true"),
         StepKind::Edge(role) => role,
     };
     match role {
         Role::Branch(taken) => format!("if ({}): {taken}", source()),
+        Role::Case(taken) => format!("case {}: {taken}", source()),
         Role::Loop(taken) => format!("{}: {}", source(), if *taken { "enters" } else { "leaves" }),
         Role::Passed(_) => format!("{} holds", source().trim_end_matches(';')),
         Role::Failed(CheckKind::Termination) => "back in the state at the start of the loop".into(),
+        Role::Failed(CheckKind::Cover) => "this is reached".into(),
         Role::Failed(CheckKind::Domain) => "the update ends with a value outside the domain".into(),
         Role::Failed(CheckKind::Division) => format!("{} divides by zero", source()),
         Role::Failed(_) => format!("{} fails", source().trim_end_matches(';')),
@@ -52,7 +55,7 @@ pub(super) fn trace_steps(plan: &Plan, trace: &Trace) -> Vec<(Span, String)> {
     let is_told = |step: &&TraceStep| {
         step.kind != StepKind::Edge(Role::Initial)
             || !step.changes.is_empty()
-                && plan.parse.source(plan.span(&step.site)).trim_end_matches([';', ' ']).ends_with('*')
+                && plan.sources.source(plan.span(&step.site)).trim_end_matches([';', ' ']).ends_with('*')
     };
     let line = |step: &TraceStep| {
         let heading = usize::from(matches!(step.kind, StepKind::Edge(Role::TickStart | Role::Phase(_))));
@@ -67,7 +70,7 @@ pub(super) fn trace_steps(plan: &Plan, trace: &Trace) -> Vec<(Span, String)> {
             || matches!(step.kind, StepKind::Folded { .. } | StepKind::Edge(Role::TickStart | Role::Phase(_)))
     };
     let brief = |step: &TraceStep| match step.kind {
-        StepKind::Edge(Role::Statement | Role::Node(_)) if !step_text(plan, step).starts_with("call ") => {
+        StepKind::Edge(Role::Statement | Role::Node(_)) => {
             let indent = "  ".repeat((2 + step.depth).min(DEEPEST_INDENT));
             (plan.span(&step.site), format!("{indent}{}", listed(&step.changes)))
         }
@@ -77,10 +80,10 @@ pub(super) fn trace_steps(plan: &Plan, trace: &Trace) -> Vec<(Span, String)> {
 }
 
 /// One line per transition, at the transition. The first shows every value, the others what the phase changed.
-pub fn witness_steps(system: &System, component: &Component, path: &PhasePath) -> Vec<(Span, String)> {
+pub fn witness_steps(plan: &Plan, system: &System, component: &Component, path: &PhasePath) -> Vec<(Span, String)> {
     let (variables, phase) = (&component.problem.variables, |at: usize| &system.phases[component.phases[at]]);
     let width = path.states.iter().map(|state| phase(state.phase).name.chars().count()).max().unwrap_or(0);
-    let step = |(number, pair): (usize, &[crate::engine::PhaseState])| {
+    let step = |(number, pair): (usize, &[crate::kernel::PhaseState])| {
         let (from, to) = (phase(pair[0].phase), phase(pair[1].phase));
         let value_of =
             |variable: &_| Some(pair[1].values[variables.iter().position(|(each, _)| each == variable)?].clone());
@@ -104,7 +107,7 @@ pub fn witness_steps(system: &System, component: &Component, path: &PhasePath) -
         );
         let text =
             format!("{:width$} → {:width$}  {}", from.name, to.name, values.join(", ").replace(", (back", "  (back"));
-        (taken.map_or(from.span, |transition| transition.span), text.trim_end().to_owned())
+        (plan.at(taken.map_or(from.place, |transition| transition.place)), text.trim_end().to_owned())
     };
     path.states.windows(2).enumerate().map(step).collect()
 }
@@ -120,10 +123,10 @@ pub struct Invariant<'a> {
 pub fn proof_invariants<'a>(plan: &Plan, proof: &'a Proof) -> Vec<Invariant<'a>> {
     let placed = |(site, condition): &'a (Site, Term)| Invariant {
         span: plan.span(site),
-        is_between_ticks: &*site.owner == TICK,
+        is_between_ticks: site.routine() == Some(&Routine::Ticks),
         condition,
     };
-    let mut all: Vec<_> = proof.invariants.iter().map(placed).collect();
+    let mut all: Vec<_> = proof.explanation.invariants.iter().map(placed).collect();
     all.sort_by_key(|invariant| (!invariant.is_between_ticks, invariant.span, invariant.condition));
     all.dedup();
     all

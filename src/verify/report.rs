@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::cfg::{Check, Site};
 use crate::db::Plan;
 use crate::diagnostic::Diagnostic;
-use crate::engine::{C2star, Certificate, Outcome};
+use crate::engine::{Certificate, Outcome};
+use crate::ir::{Check, CheckKind, Site};
 use crate::text::Span;
 
 /// In the order in which they decide the exit status over several files.
@@ -45,12 +45,30 @@ pub struct CheckResult {
     pub outcome: Option<Outcome>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Violated,
+    Unknown,
+    Proved,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Status::Violated => "violated",
+            Status::Unknown => "unknown",
+            Status::Proved => "proved",
+        }
+    }
+}
+
 impl CheckResult {
-    pub fn status(&self) -> &'static str {
-        match self.outcome {
-            Some(Outcome::Proved(_)) => "proved",
-            Some(Outcome::Violated(_)) => "violated",
-            Some(Outcome::Unknown(_)) | None => "unknown",
+    /// A `cover` asks for its error location to be reached.
+    pub fn status(&self) -> Status {
+        match (&self.outcome, self.check.kind == CheckKind::Cover) {
+            (Some(Outcome::Proved(_)), false) | (Some(Outcome::Violated(_)), true) => Status::Proved,
+            (Some(Outcome::Violated(_)), false) | (Some(Outcome::Proved(_)), true) => Status::Violated,
+            (Some(Outcome::Unknown(_)) | None, _) => Status::Unknown,
         }
     }
 }
@@ -66,7 +84,7 @@ pub struct ComponentResult {
 impl ComponentResult {
     /// Certified, or refined to `terminates`.
     pub fn is_accepted(&self) -> bool {
-        let is_certified = self.certificate.as_ref().is_some_and(|certificate| certificate.c2star == C2star::Certified);
+        let is_certified = self.certificate.as_ref().is_some_and(|certificate| certificate.proof.is_some());
         is_certified || matches!(self.refined, Some(Outcome::Proved(_)))
     }
 
@@ -101,4 +119,21 @@ pub struct Report {
     pub never_taken: Vec<Site>,
     /// The verdict is final. Hints and warnings that cannot change it may still follow.
     pub decided: bool,
+}
+
+/// A named check.
+pub struct Requirement<'a> {
+    pub name: &'a str,
+    pub description: Option<&'a str>,
+    pub result: &'a CheckResult,
+}
+
+impl Report {
+    /// Covers included.
+    pub fn requirements(&self) -> impl Iterator<Item = Requirement<'_>> {
+        self.checks.iter().filter_map(|result| {
+            let claim = self.plan.claim(&result.check)?;
+            Some(Requirement { name: claim.name.as_deref()?, description: claim.description.as_deref(), result })
+        })
+    }
 }

@@ -6,21 +6,18 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashSet;
 
 use super::assemble::{self, Findings};
-use super::{Report, Verdict, guard_messages};
-use crate::cfg::{Action, Check, CheckKind, INITIAL, Program, Role, Shape};
+use super::{Report, Selection, guard_messages};
 use crate::db::{Entry, Plan};
 use crate::diagnostic::Diagnostic;
-use crate::engine::{
-    Budget, C2star, Certificate, Engine, Goal, Outcome, Proof, Subject, goals, locked, parallel, with_probes,
-};
-use crate::logic::Variable;
-use crate::phase::{System, gap_check, once_checks, overlap_check};
+use crate::engine::{C2star, Certificate, Outcome, Portfolio, Subject, locked, parallel, with_probes};
+use crate::ir::{Action, Check, Program, Role};
+use crate::kernel::{Goal, Proof, goals};
+use crate::logic::{Routine, Term, Variable, fingerprint};
+use crate::phase::{Demand, System, gap_check, once_checks, overlap_check};
+use crate::smt::{Budget, Stop};
 
-/// Diagram nodes for the exact tick length and the unused phases.
-const SURVEY_WORK: usize = 1_500_000;
-/// Without updates the survey rarely says more than C2* has.
-const BRIEF_SURVEY_WORK: usize = 30_000;
-const MOST_PHASES_SURVEYED: usize = 200;
+/// Everything else waits for the guards, so they cannot have all the time.
+const GUARD_ROUNDS: usize = 4;
 
 enum Job<'a> {
     Component(usize),
@@ -30,16 +27,24 @@ enum Job<'a> {
 }
 
 pub(super) struct Run<'a> {
-    engine: &'a Engine,
-    plan: &'a Arc<Plan>,
-    budget: &'a Budget,
-    findings: Mutex<Findings>,
-    has_news: AtomicBool,
+    pub portfolio: &'a Portfolio,
+    pub plan: &'a Arc<Plan>,
+    pub selection: &'a Selection,
+    pub budget: &'a Budget,
+    pub findings: Mutex<Findings>,
+    pub has_news: AtomicBool,
 }
 
 impl<'a> Run<'a> {
-    pub fn new(engine: &'a Engine, plan: &'a Arc<Plan>, budget: &'a Budget) -> Run<'a> {
-        Run { engine, plan, budget, findings: Mutex::new(Findings::new(plan)), has_news: AtomicBool::new(true) }
+    pub fn new(portfolio: &'a Portfolio, plan: &'a Arc<Plan>, selection: &'a Selection, budget: &'a Budget) -> Run<'a> {
+        Run {
+            portfolio,
+            plan,
+            selection,
+            budget,
+            findings: Mutex::new(Findings::new(plan, selection)),
+            has_news: AtomicBool::new(true),
+        }
     }
 
     pub fn report(&self, decided: bool) -> Report {
@@ -51,7 +56,7 @@ impl<'a> Run<'a> {
         self.has_news.swap(false, Ordering::Relaxed).then(|| self.report(false))
     }
 
-    fn record(&self, change: impl FnOnce(&mut Findings)) {
+    pub fn record(&self, change: impl FnOnce(&mut Findings)) {
         change(&mut locked(&self.findings));
         self.has_news.store(true, Ordering::Relaxed);
     }
@@ -61,22 +66,34 @@ impl<'a> Run<'a> {
     }
 
     pub fn decide(&self) {
-        let jobs: Vec<Option<&Arc<Entry>>> =
-            self.plan.system.iter().map(|_| None).chain(self.plan.entries.iter().map(Some)).collect();
+        let jobs: Vec<Option<&Arc<Entry>>> = self
+            .plan
+            .system
+            .iter()
+            .map(|_| None)
+            .chain(self.plan.entries.iter().filter(|_| self.selection.is_everything()).map(Some))
+            .collect();
         parallel(&jobs, |job| match (job, &self.plan.system) {
-            (Some(entry), _) => self
-                .engine
-                .decide(&subject(entry), &entry.checks, self.budget, &|check, outcome| self.settle(check, outcome)),
+            (Some(entry), _) => self.decide_checks(&subject(entry), &self.plan.checks_from(entry)),
             (None, Some(system)) => self.decide_system(system),
             (None, None) => {}
         });
+    }
+
+    fn decide_checks(&self, subject: &Subject, checks: &[Check]) {
+        self.portfolio
+            .decide(subject, checks, Portfolio::ALL_ROUNDS, self.budget, &|check, outcome| self.settle(check, outcome));
     }
 
     fn decide_system(&self, system: &System) {
         self.check_guards(system);
         let is_defined = locked(&self.findings).executions_are_defined(self.plan);
         let has_bodies = system.nodes.iter().any(|node| node.update.is_some());
-        let needs_executions = is_defined && (has_bodies || !system.invariants.is_empty() || !system.axioms.is_empty());
+        let needs_executions = is_defined
+            && (has_bodies
+                || !system.claims.is_empty()
+                || !system.axioms.is_empty()
+                || system.phases.iter().any(|phase| !phase.indices.is_empty()));
         let lazy_ticks = std::sync::OnceLock::new();
         let ticks = || {
             lazy_ticks
@@ -84,14 +101,21 @@ impl<'a> Run<'a> {
                 .as_ref()
         };
         let mut jobs: Vec<_> = (0..system.components.len()).map(Job::Component).collect();
-        if let Some((subject, goals)) = needs_executions.then(ticks).flatten() {
+        let executions = needs_executions.then(ticks).flatten();
+        let waits: Vec<_> = executions.iter().flat_map(|(subject, _)| waits(system, subject.program)).collect();
+        if let Some((subject, goals)) = executions {
             // A procedure's own entry decides its checks, unless that entry assumes a `where` clause.
-            let is_own = |name: &str| {
-                self.plan.procedures.get(name).is_none_or(|lowered| !lowered.procedure.entry_condition.is_true())
+            let is_own = |routine: &Routine| match routine {
+                Routine::Procedure(name) => {
+                    self.plan.procedures.get(name).is_none_or(|it| !it.procedure.entry_condition.is_true())
+                }
+                _ => true,
             };
+            let is_selected = |check: &Check| self.selection.has(self.plan, check);
             let own = subject.program.procedures.iter().filter(|graph| is_own(&graph.name));
-            let checks: indexmap::IndexSet<_> = own.flat_map(|graph| graph.checks()).collect();
-            let loops = goals.iter().filter(|goal| goal.procedure > 0);
+            let checks: indexmap::IndexSet<_> = own.flat_map(|graph| graph.checks()).filter(is_selected).collect();
+            let loops =
+                goals.iter().filter(|goal| goal.procedure > 0).chain(&waits).filter(|goal| is_selected(&goal.check));
             self.record(|findings| {
                 checks.iter().chain(loops.clone().map(|goal| &goal.check)).for_each(|check| findings.expect(check))
             });
@@ -106,15 +130,22 @@ impl<'a> Run<'a> {
                     self.record(|findings| findings.components[*position].refined = refined);
                 }
             }
-            Job::Checks(subject, checks) => {
-                self.engine.decide(subject, checks, self.budget, &|check, outcome| self.settle(check, outcome))
-            }
+            Job::Checks(subject, checks) => self.decide_checks(subject, checks),
             Job::Termination(subject, goal) => {
-                self.settle(&goal.check, self.engine.terminates(subject, goal, &[], self.budget))
+                let finite = if goal.is_across_ticks() { finite_variables(system) } else { Vec::new() };
+                self.settle(
+                    &goal.check,
+                    self.portfolio.terminates(subject, goal, &finite, Portfolio::ALL_ROUNDS, self.budget),
+                );
             }
             Job::Vacuity(ticks) => {
                 let (program, probes) = with_probes(ticks, |edge| (edge.role == Role::TickEnd).then(|| true.into()));
-                let outcome = self.engine.decide_one(&Subject::system(&program), &probes[0], self.budget);
+                let outcome = self.portfolio.decide_one(
+                    &Subject::system(&program),
+                    &probes[0],
+                    Portfolio::ALL_ROUNDS,
+                    self.budget,
+                );
                 self.record(|findings| findings.finishing_tick = Some(outcome));
             }
         });
@@ -122,18 +153,23 @@ impl<'a> Run<'a> {
 
     /// C3 for each phase and, in the last job, the `once` rule.
     fn check_guards(&self, system: &System) {
-        let share = self.budget.slice(self.budget.remaining() / 2);
         let guards = system.phases.iter().filter_map(|phase| Some((Some(phase), system.guard_program(phase)?)));
         let jobs: Vec<_> = guards.chain(system.once_program().map(|program| (None, program))).collect();
         parallel(&jobs, |(phase, program)| {
             let checks = if phase.is_some() { [overlap_check(), gap_check()] } else { once_checks() };
             let faults = Mutex::new(Vec::new());
-            self.engine.decide(&Subject::system(program), &checks, &share, &|check, outcome| {
-                locked(&faults).extend(match phase {
-                    Some(phase) => guard_messages::of_guards(system, phase, check, &outcome),
-                    None => guard_messages::of_once(system, check, &outcome),
-                });
-            });
+            self.portfolio.decide(
+                &Subject::system(program),
+                &checks,
+                0..GUARD_ROUNDS,
+                self.budget,
+                &|check, outcome| {
+                    locked(&faults).extend(match phase {
+                        Some(phase) => guard_messages::of_guards(self.plan, system, phase, check, &outcome),
+                        None => guard_messages::of_once(self.plan, system, check, &outcome),
+                    });
+                },
+            );
             // One fault per phase, as in Regelum: mending an overlap often closes the gap too.
             let first = locked(&faults).drain(..).min_by_key(|fault: &Diagnostic| (fault.code, fault.message.clone()));
             self.record(|findings| findings.structural.extend(first));
@@ -142,11 +178,11 @@ impl<'a> Run<'a> {
 
     fn certify(&self, system: &System, position: usize) -> bool {
         let component = &system.components[position];
-        let mut certificate = self.engine.certify(&component.problem, self.budget);
+        let mut certificate = self.portfolio.certify(&component.problem, fingerprint(&component.problem), self.budget);
         if component.has_star && matches!(certificate.c2star, C2star::Infinite | C2star::Unproved) {
             certificate = Arc::new(Certificate { c2star: C2star::Unsupported, ..Certificate::clone(&certificate) });
         }
-        let is_certified = certificate.c2star == C2star::Certified;
+        let is_certified = certificate.proof.is_some();
         self.record(|findings| findings.components[position].certificate = Some(certificate));
         is_certified
     }
@@ -157,103 +193,56 @@ impl<'a> Run<'a> {
             system.components[position].phases.iter().map(|phase| system.phases[*phase].site()).collect();
         let own: Vec<_> =
             goals.iter().filter(|goal| goal.procedure == 0 && heads.contains(&goal.check.site)).enumerate().collect();
-        let finite = system.variables.iter().filter(|state| state.domain.size().is_some());
-        let finite: Vec<Variable> = finite.map(|state| state.variable.clone()).collect();
+        let finite = finite_variables(system);
         let outcomes = Mutex::new(std::collections::BTreeMap::new());
         parallel(&own, |(at, goal)| {
-            let outcome = self.engine.terminates(ticks, goal, &finite, self.budget);
+            let outcome = self.portfolio.terminates(ticks, goal, &finite, Portfolio::ALL_ROUNDS, self.budget);
             locked(&outcomes).insert(*at, outcome);
         });
-        let (mut methods, mut whole, mut unknown) = (indexmap::IndexSet::new(), Proof::default(), None);
+        let (mut parts, mut unknown) = (Vec::new(), None);
         for outcome in locked(&outcomes).values() {
             match outcome {
                 Outcome::Violated(_) => return outcome.clone(),
                 Outcome::Unknown(_) => unknown = Some(outcome.clone()),
-                Outcome::Proved(proof) => {
-                    methods.insert(proof.method.clone());
-                    whole.invariants.extend(proof.invariants.iter().cloned());
-                    whole.obligations.extend(proof.obligations.iter().cloned());
-                }
+                Outcome::Proved(proof) => parts.push(proof.clone()),
             }
         }
-        whole.method = methods.into_iter().collect::<Vec<_>>().join(" and ");
-        unknown.unwrap_or(Outcome::Proved(Arc::new(whole)))
-    }
-
-    /// True if anything was found.
-    pub fn add_hints(&self, report: &Report) -> bool {
-        self.has_news.store(false, Ordering::Relaxed);
-        if report.verdict == Verdict::Invalid {
-            return false;
-        }
-        let proved = report.checks.iter().filter(|result| matches!(result.outcome, Some(Outcome::Proved(_))));
-        let proved: FxHashSet<_> = proved.map(|result| &result.check).collect();
-        parallel(&self.plan.entries, |entry| {
-            // A failing check blocks what follows it, and is the thing to mend first.
-            if entry.checks.iter().all(|check| proved.contains(check)) {
-                self.find_empty_proofs(&subject(entry), &entry.checks);
-            }
-        });
-        let Some(system) =
-            self.plan.system.as_ref().filter(|_| locked(&self.findings).executions_are_defined(self.plan))
-        else {
-            return self.has_news.load(Ordering::Relaxed);
-        };
-        let has_bodies = system.nodes.iter().any(|node| node.update.is_some());
-        if let Some(program) = (system.phases.len() <= MOST_PHASES_SURVEYED).then(|| self.plan.ticks()).flatten() {
-            let ends = |result: &super::ComponentResult| result.is_accepted();
-            let work = if has_bodies { SURVEY_WORK } else { BRIEF_SURVEY_WORK };
-            let ticks = Subject::system(program);
-            let survey = self.engine.survey(&ticks, report.components.iter().all(ends), work, has_bodies, self.budget);
-            self.record(|findings| findings.survey = Some(survey));
-            if report.verdict == Verdict::Verified {
-                let updates = system.nodes.iter().filter_map(|node| node.update.as_ref());
-                self.find_empty_proofs(
-                    &ticks,
-                    &updates.flat_map(|update| update.procedure.checks()).collect::<Vec<_>>(),
-                );
-            }
-        }
-        self.has_news.load(Ordering::Relaxed)
-    }
-
-    fn find_empty_proofs(&self, subject: &Subject, checks: &[Check]) {
-        let mut meant_to_be_reached = FxHashSet::default();
-        // `assert false` and `assume false` say that what follows is not meant to be reached.
-        let is_false = |action: &Action| *action == Action::Assume(false.into());
-        for graph in &subject.program.procedures {
-            let reached = Shape::of(graph.location_count, &graph.edges)
-                .forward([INITIAL], |edge| !is_false(&graph.edges[edge].action));
-            let claims = |role: &Role| matches!(role, Role::Passed(CheckKind::Assert | CheckKind::Ensures));
-            let passes =
-                graph.edges.iter().filter(|edge| claims(&edge.role) && reached[edge.from] && !is_false(&edge.action));
-            meant_to_be_reached.extend(passes.filter_map(|edge| edge.site.as_ref()));
-        }
-        let checks: Vec<_> = checks.iter().filter(|check| meant_to_be_reached.contains(&check.site)).cloned().collect();
-        if !checks.is_empty() {
-            let never = &self.engine.unreached(subject, &checks, self.budget).never;
-            // A check in a callee may be reached from its own entry instead.
-            let entry = &subject.program.procedures[0].name;
-            let is_alone = self.plan.entries.len() == 1 || subject.is_system;
-            never
-                .iter()
-                .filter(|site| is_alone || site.owner == *entry)
-                .for_each(|site| self.record(|findings| findings.unreached.push(site.clone())));
-        }
+        unknown
+            .or(Proof::of_all(parts).map(Outcome::Proved))
+            .unwrap_or_else(|| Stop::gave_up("the cycle was not found").into())
     }
 }
 
-fn subject(entry: &Entry) -> Subject<'_> {
+pub(super) fn subject(entry: &Entry) -> Subject<'_> {
     Subject { program: &entry.program, fingerprint: entry.fingerprint, is_system: false }
 }
 
 /// Whether anything but a failing check could keep every tick from finishing.
-fn can_block(ticks: &Program) -> bool {
-    let restricts = |edge: &crate::cfg::Edge| match (&edge.role, &edge.action) {
+pub(super) fn can_block(ticks: &Program) -> bool {
+    let restricts = |edge: &crate::ir::Edge| match (&edge.role, &edge.action) {
         (Role::Statement | Role::Hidden, Action::Assume(condition) | Action::Havoc(_, condition)) => {
             !condition.is_true()
         }
         _ => false,
     };
     !ticks.axioms.is_empty() || ticks.procedures[1..].iter().flat_map(|graph| &graph.edges).any(restricts)
+}
+
+pub(super) fn finite_variables(system: &System) -> Vec<Variable> {
+    system.variables.iter().filter(|state| state.domain.size().is_some()).map(|state| state.variable.clone()).collect()
+}
+
+pub(super) fn fairness(system: &System) -> Vec<Term> {
+    system
+        .claims
+        .values()
+        .filter(|claim| claim.demand == Demand::Fairness)
+        .map(|claim| claim.condition.clone())
+        .collect()
+}
+
+/// One goal for each `leads to` without a deadline.
+fn waits(system: &System, ticks: &Program) -> Vec<Goal> {
+    let claims = system.claims.values().filter(|claim| claim.demand == Demand::Transient);
+    claims.filter_map(|claim| Goal::waiting(ticks, claim.check()?, claim.condition.clone(), fairness(system))).collect()
 }

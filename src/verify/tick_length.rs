@@ -25,7 +25,7 @@ fn upper_bound(system: &System, results: &[ComponentResult]) -> Option<usize> {
         let targets = phase.transitions.iter().filter_map(|transition| transition.target);
         between.extend(targets.map(|to| (leader[from], leader[to])).filter(|(from, to)| from != to));
     }
-    let shape = crate::cfg::Shape::new(count, between.iter().copied());
+    let shape = crate::ir::Shape::new(count, between.iter().copied());
     let mut longest = vec![0_usize; count];
     for group in shape.order([leader[system.initial]]).0.into_iter().rev() {
         let onwards = shape.outgoing[group].iter().map(|edge| longest[between[*edge].1]).max().unwrap_or(0);
@@ -39,7 +39,7 @@ pub(super) fn too_long(plan: &Plan, system: &System, TickSteps { max, exact }: T
     let claim = if exact { format!("can enter {max} phases") } else { format!("may enter up to {max} phases") };
     let mut warning = Diagnostic::new(
         Code::TickTooLong,
-        system.phases[system.initial].span,
+        plan.at(system.phases[system.initial].place),
         format!("a tick {claim}, but `max_phase_steps` is {limit}"),
     )
     .note("a run stops at that limit; the verdict does not depend on it")

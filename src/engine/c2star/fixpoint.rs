@@ -7,10 +7,12 @@ use std::rc::Rc;
 use biodivine_lib_bdd::{Bdd, BddValuation, BddVariable};
 use indexmap::{IndexMap, IndexSet};
 
-use crate::engine::diagrams::{Coding, Space};
-use crate::engine::{Budget, C2star, Certificate, PhasePath, PhaseState, Stop};
+use super::certificate::Found;
+use crate::engine::bdd::{Space, coding_of};
+use crate::kernel::{PhasePath, PhaseState};
 use crate::logic::Term;
 use crate::phase::ComponentProblem;
+use crate::smt::{Budget, Stop};
 
 type Layer = Vec<Rc<Bdd>>;
 
@@ -29,9 +31,9 @@ struct Fixpoint<'a> {
     steps: Vec<Step>,
 }
 
-/// Past the limit, the search goes on only while `extra` lasts.
-pub fn run(problem: &ComponentProblem, budget: &Budget, extra: &Budget) -> Result<Certificate, Stop> {
-    let work = Cell::new(usize::MAX);
+/// Past the limit, the search may make `extra` more nodes.
+pub fn run(problem: &ComponentProblem, nodes: usize, extra: usize, budget: &Budget) -> Result<Found, Stop> {
+    let work = Cell::new(nodes);
     let (fixpoint, valid) = Fixpoint::new(problem, &work, budget)?;
     let mut layers: Vec<Layer> = vec![vec![Rc::new(valid); problem.phases.len()]];
     let (mut layer, mut changed) = (layers[0].clone(), vec![true; problem.phases.len()]);
@@ -43,20 +45,23 @@ pub fn run(problem: &ComponentProblem, budget: &Budget, extra: &Budget) -> Resul
             Err(_) => break None,
             Ok(()) if layer.iter().all(|states| states.is_false()) => break Some(depth),
             Ok(()) if !changed.contains(&true) => {
-                return Ok(Certificate::new(C2star::Infinite, None, fixpoint.lasso(&layer)?));
+                work.set(nodes);
+                return Ok(Found { depth: None, path: fixpoint.lasso(&layer)?, encoding: None });
             }
             Ok(()) if depth <= problem.limit => layers.push(layer.clone()),
-            Ok(()) if extra.is_spent() => break None,
+            Ok(()) if depth == problem.limit + 1 => work.set(extra),
             Ok(()) => {}
         }
     };
+    work.set(nodes);
     let mut state = fixpoint.start(&layers[layers.len() - 1]);
     let mut states = vec![fixpoint.decode(&state)];
     for layer in layers.iter().rev().skip(1) {
         state = fixpoint.successor(&state, layer)?;
         states.push(fixpoint.decode(&state));
     }
-    Ok(Certificate::of_depth(problem, first_unsat_depth, PhasePath { states, loop_start: None }))
+    let encoding = Some(fixpoint.space.encoding());
+    Ok(Found { depth: first_unsat_depth, path: PhasePath { states, loop_start: None }, encoding })
 }
 
 impl<'a> Fixpoint<'a> {
@@ -65,7 +70,7 @@ impl<'a> Fixpoint<'a> {
         work: &'a Cell<usize>,
         budget: &'a Budget,
     ) -> Result<(Fixpoint<'a>, Bdd), Stop> {
-        let codings = problem.variables.iter().map(|(variable, domain)| Some((variable.clone(), Coding::of(domain)?)));
+        let codings = problem.variables.iter().map(|(variable, domain)| Some((variable.clone(), coding_of(domain)?)));
         let codings: IndexMap<_, _> = codings.collect::<Option<_>>().ok_or(Stop::gave_up("a domain is infinite"))?;
         let needs_order = codings.values().any(|coding| coding.width() > 1);
         let guards: Vec<Term> = problem

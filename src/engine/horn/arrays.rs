@@ -2,11 +2,11 @@
 
 use indexmap::IndexSet;
 
-use super::Horn;
-use super::guess::{Vocabulary, fits};
 use super::samples::Samples;
-use crate::cfg::Action;
-use crate::logic::{Integer, Kind, Linear, Operator, Rational, Sort, Term, Value, Variable};
+use super::vocabulary::Vocabulary;
+use crate::ir::Action;
+use crate::kernel::Clauses;
+use crate::logic::{Integer, Kind, Linear, Operator, Rational, Sort, Term, Value, Variable, VariableName};
 
 const MOST_PROPERTIES: usize = 24;
 const MOST_ENDS: usize = 7;
@@ -14,9 +14,9 @@ const MOST_RANGES: usize = 40;
 const MOST_SAMPLES: usize = 40;
 
 /// What the program says or makes true of a cell, with the cell's index renamed to `index`.
-fn properties(horn: &Horn, words: &Vocabulary, index: &Term) -> (IndexSet<Term>, IndexSet<Term>) {
+fn properties(clauses: &Clauses, words: &Vocabulary, index: &Term) -> (IndexSet<Term>, IndexSet<Term>) {
     let mut statements: IndexSet<Term> = words.atoms.iter().flat_map(|atom| [atom.clone(), atom.negated()]).collect();
-    for edge in horn.program.procedures.iter().flat_map(|graph| &graph.edges) {
+    for edge in clauses.program.procedures.iter().flat_map(|graph| &graph.edges) {
         let Action::Assign(pairs) = &edge.action else { continue };
         for (map, mut value) in pairs.iter().map(|pair| (&pair.0, &pair.1)) {
             let mut cell = map.term();
@@ -47,17 +47,17 @@ fn properties(horn: &Horn, words: &Vocabulary, index: &Term) -> (IndexSet<Term>,
     (properties, counters)
 }
 
-pub(super) fn ranges(horn: &Horn, predicate: usize, words: &Vocabulary, samples: &mut Samples) -> Vec<Term> {
+pub(super) fn ranges(clauses: &Clauses, predicate: usize, words: &Vocabulary, samples: &mut Samples) -> Vec<Term> {
     let taken = |name: &&str| {
-        horn.program.procedures.iter().flat_map(|graph| graph.variables()).any(|each| each.to_string() == **name)
+        clauses.program.procedures.iter().flat_map(|graph| graph.variables()).any(|each| each.to_string() == **name)
     };
     let name = ["k", "j", "cell", "any_cell"].into_iter().find(|name| !taken(name)).unwrap_or("every_cell");
-    let bound = Variable::new(format!("range::{name}"), Sort::Int);
+    let bound = Variable::new(VariableName::Bound { owner: "range".into(), binder: 1, name: name.into() }, Sort::Int);
     let index = bound.term();
-    let (properties, counters) = properties(horn, words, &index);
+    let (properties, counters) = properties(clauses, words, &index);
     let mut ends: IndexSet<Term> = [Term::integer(0)]
         .into_iter()
-        .chain(counters.iter().filter(|each| fits(horn, predicate, each)).cloned())
+        .chain(counters.iter().filter(|each| clauses.predicates[predicate].admits(each)).cloned())
         .collect();
     for atom in &words.atoms {
         if let Some((Operator::Less | Operator::LessEqual | Operator::Equal, [left, right])) = atom.as_operation() {
@@ -65,7 +65,7 @@ pub(super) fn ranges(horn: &Horn, predicate: usize, words: &Vocabulary, samples:
             ends.extend(
                 others
                     .map(|(_, other)| other.clone())
-                    .filter(|other| other.size() <= 3 && fits(horn, predicate, other)),
+                    .filter(|other| other.size() <= 3 && clauses.predicates[predicate].admits(other)),
             );
         }
     }
@@ -80,7 +80,11 @@ pub(super) fn ranges(horn: &Horn, predicate: usize, words: &Vocabulary, samples:
         ends.iter().map(|end| chosen.iter().map(|sample| value(*sample, end)).collect()).collect();
     let close = |body: &Term| Term::quantifier(true, vec![bound.clone()], body.clone());
     let mut found = Vec::new();
-    for property in properties.iter().filter(|property| fits(horn, predicate, &close(property))).take(MOST_PROPERTIES) {
+    for property in properties
+        .iter()
+        .filter(|property| clauses.predicates[predicate].admits(&close(property)))
+        .take(MOST_PROPERTIES)
+    {
         let mut holding: Vec<(usize, usize)> = Vec::new();
         for (low, high) in (0..ends.len()).flat_map(|low| (0..ends.len()).map(move |high| (low, high))) {
             let width = Linear::difference(&ends[high], &ends[low]);

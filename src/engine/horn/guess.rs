@@ -6,157 +6,20 @@ use dashu_base::{Abs, Gcd, RemEuclid};
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
+use super::arrays;
+use super::candidates::Guesses;
 use super::hull::Hull;
 use super::samples::Samples;
-use super::{Horn, Lemmas, arrays};
-use crate::cfg::{Action, CheckKind, Role};
-use crate::engine::{Budget, Stop};
+use super::stated::given;
+use super::vocabulary::{MOST_ATOMS, Vocabulary};
+use crate::kernel::Clauses;
 use crate::logic::{Integer, Kind, Linear, Operator, Rational, Sort, Term, Value, Variable};
+use crate::smt::{Budget, Stop, Work};
 
 const MOST_FEATURES: usize = 24;
 const MOST_PAIRED: usize = 9;
-const MOST_ATOMS: usize = 150;
 const MOST_CASES: usize = 32;
 const MOST_CANDIDATES: usize = 900;
-
-pub struct Guesses {
-    candidates: Lemmas,
-    /// Equalities are not dropped but weakened, to take in each state that breaks them.
-    pub(super) hulls: Vec<Hull>,
-}
-
-impl Guesses {
-    pub(super) fn current(&self, predicate: usize) -> Vec<Term> {
-        [self.hulls[predicate].equalities(), self.candidates[predicate].clone()].concat()
-    }
-
-    pub(super) fn skip(&mut self, predicate: usize, settled: &[Term]) {
-        let settled: FxHashSet<_> = settled.iter().collect();
-        self.candidates[predicate].retain(|candidate| !settled.contains(candidate));
-    }
-
-    pub(super) fn drop(&mut self, predicate: usize, broken: &[Term]) {
-        self.skip(predicate, broken);
-        self.hulls[predicate].forget(broken);
-    }
-}
-
-pub(super) fn fits(horn: &Horn, predicate: usize, term: &Term) -> bool {
-    term.variables().iter().all(|variable| horn.predicates[predicate].variables.contains(variable))
-}
-
-/// Loop invariants, system invariants, contracts and domains, wherever their variables are live.
-pub fn given(horn: &Horn) -> Guesses {
-    let mut stated = IndexSet::new();
-    for edge in horn.program.procedures.iter().flat_map(|graph| &graph.edges) {
-        match (&edge.role, &edge.action) {
-            (
-                Role::Passed(CheckKind::LoopInvariant | CheckKind::Ensures | CheckKind::Domain),
-                Action::Assume(condition),
-            )
-            | (Role::Node(_) | Role::Initial, Action::Havoc(_, condition)) => stated.extend(condition.conjuncts()),
-            (Role::Failed(CheckKind::Invariant), Action::Assume(broken)) => stated.extend(broken.negated().conjuncts()),
-            _ => {}
-        }
-    }
-    // What a loop leaves alone it also keeps, so earlier assumptions are offered too.
-    if !stated.is_empty() {
-        let edges =
-            horn.program.procedures.iter().flat_map(|graph| &graph.edges).filter(|edge| edge.role == Role::Statement);
-        stated.extend(edges.flat_map(|edge| {
-            if let Action::Assume(condition) = &edge.action { condition.conjuncts() } else { Vec::new() }
-        }));
-    }
-    let mut candidates = horn.no_lemmas();
-    for (predicate, own) in candidates.iter_mut().enumerate() {
-        // A summary names the earlier value of a global differently from the contract.
-        let variables = &horn.predicates[predicate].variables;
-        let same = |name: &str| {
-            variables
-                .iter()
-                .find(|each| name.contains("::old(") && each.to_string() == crate::logic::display_name(name))
-        };
-        let renamed = stated.iter().map(|term| {
-            term.substitute(|each| same(each.name()).filter(|_| !variables.contains(each)).map(|same| same.term()))
-        });
-        own.extend(renamed.filter(|term| fits(horn, predicate, term)).take(MOST_CANDIDATES));
-    }
-    Guesses { hulls: candidates.iter().map(|_| Hull::default()).collect(), candidates }
-}
-
-/// What the program's text offers to build candidates from.
-#[derive(Default)]
-pub(super) struct Vocabulary {
-    /// Comparisons and Boolean variables, and whole asserted conditions.
-    pub atoms: IndexSet<Term>,
-    /// Constants, cells and quotients, which count as variables.
-    terms: IndexSet<Term>,
-    thresholds: BTreeSet<Rational>,
-    moduli: BTreeSet<Integer>,
-    /// How many of the first atoms are asserted.
-    claims: usize,
-}
-
-impl Vocabulary {
-    fn of(horn: &Horn) -> Vocabulary {
-        let mut words = Vocabulary { moduli: BTreeSet::from([2.into()]), ..Vocabulary::default() };
-        words.thresholds.extend((-2..=2).map(Rational::from));
-        let edges = || horn.program.procedures.iter().flat_map(|graph| &graph.edges);
-        for edge in edges().filter(|edge| edge.fails()) {
-            words.atoms.extend(edge.action.terms()[0].negated().conjuncts());
-        }
-        words.claims = words.atoms.len();
-        for edge in edges() {
-            edge.action.terms().into_iter().for_each(|term| words.learn(term));
-            if let Action::Assign(pairs) = &edge.action {
-                let settled = pairs.iter().filter(|(to, value)| !value.variables().contains(to) && value.size() < 12);
-                words.atoms.extend(settled.map(|(to, value)| to.term().equals(value)));
-            }
-        }
-        // The encoded blocks hold the conditions as seen from their start: weakest preconditions for free.
-        for block in &horn.blocks {
-            let guards =
-                block.failures.iter().map(|(_, guard)| guard).chain(block.exits.iter().map(|exit| &exit.guard));
-            guards.chain(block.definitions.iter().take(MOST_ATOMS)).for_each(|term| words.learn(term));
-            words.atoms.extend(block.failures.iter().map(|(_, guard)| guard.negated()));
-        }
-        // Whether two cells are the same one, or which comes first.
-        let index = |cell: &Term| {
-            if let Some((Operator::Select, [_, at])) = cell.as_operation() { Some(at.clone()) } else { None }
-        };
-        let indices: IndexSet<_> = words.terms.iter().filter_map(index).filter(|at| at.size() <= 3).collect();
-        let indices: Vec<_> =
-            indices.iter().filter(|at| at.variables().iter().all(|each| !each.name().contains('@'))).take(14).collect();
-        for (at, one) in indices.iter().enumerate() {
-            words
-                .atoms
-                .extend(indices[..at].iter().filter(|other| other.sort() == one.sort()).map(|other| one.equals(other)));
-        }
-        words
-    }
-
-    fn learn(&mut self, term: &Term) {
-        term.visit(&mut |part| match part.kind() {
-            _ if part.size() > 40 => {}
-            Kind::Value(value) => {
-                let near = |number: Rational| {
-                    [-1, 0, 1].map(|step| &number + Rational::from(step)).into_iter().chain([-number])
-                };
-                self.thresholds.extend(value.as_rational().into_iter().flat_map(near));
-            }
-            Kind::Operation(Operator::Not | Operator::And | Operator::Or | Operator::Implies, _) => {}
-            _ if *part.sort() == Sort::Bool => _ = self.atoms.insert(part.clone()),
-            Kind::Operation(Operator::Modulo, parts) => {
-                self.moduli.extend(parts[1].as_value().and_then(Value::as_integer).filter(|by| *by > Integer::ONE))
-            }
-            Kind::Apply(..) | Kind::Operation(Operator::Select | Operator::Divide, _) => {
-                _ = self.terms.insert(part.clone());
-            }
-            Kind::Operation(Operator::Store, parts) => drop(self.terms.insert(parts[0].select(&parts[1]))),
-            _ => {}
-        });
-    }
-}
 
 /// A condition's variants that a loop is likely to keep.
 fn variants(atom: &Term) -> Vec<Term> {
@@ -328,7 +191,7 @@ impl Table<'_> {
 }
 
 /// Each kind comes on top of the program's conditions, linear equalities and bounds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Level {
     Bounds,
     /// Bounds on sums and differences, and congruences.
@@ -338,16 +201,17 @@ pub enum Level {
     Ranges,
 }
 
-pub fn guess(horn: &Horn, level: Level, budget: &Budget) -> Result<Guesses, Stop> {
-    let (words, mut samples, mut guesses) = (Vocabulary::of(horn), Samples::collect(horn, budget), given(horn));
+pub fn guess(clauses: &Clauses, level: Level, budget: &Budget) -> Result<Guesses, Stop> {
+    let (words, mut samples, mut guesses) =
+        (Vocabulary::of(clauses), Samples::collect(clauses, budget), given(clauses));
     let mut is_new = matches!(level, Level::Bounds | Level::Relations);
-    for predicate in 0..horn.predicates.len() {
+    for predicate in 0..clauses.predicates.len() {
         budget.check()?;
-        let (variables, count) = (&horn.predicates[predicate].variables, samples.count(predicate));
+        let (variables, count) = (&clauses.predicates[predicate].variables, samples.count(predicate));
         let terms = variables
             .iter()
             .map(|variable| variable.term())
-            .chain(words.terms.iter().filter(|term| fits(horn, predicate, term)).cloned());
+            .chain(words.terms.iter().filter(|term| clauses.predicates[predicate].admits(term)).cloned());
         let mut table =
             Table { words: &words, features: Vec::new(), points: vec![Vec::new(); count], conditions: Vec::new() };
         let mut splits = Vec::new();
@@ -366,7 +230,8 @@ pub fn guess(horn: &Horn, level: Level, budget: &Budget) -> Result<Guesses, Stop
                 table.features.push(term);
             }
         }
-        let atoms: Vec<_> = words.atoms.iter().filter(|atom| fits(horn, predicate, atom)).take(MOST_ATOMS).collect();
+        let atoms: Vec<_> =
+            words.atoms.iter().filter(|atom| clauses.predicates[predicate].admits(atom)).take(MOST_ATOMS).collect();
         let usable = atoms.iter().filter(|atom| level == Level::Ranges || !atom.has_quantifier());
         let plain = usable.clone().flat_map(|atom| [(*atom).clone(), atom.negated()]);
         let conditions: IndexSet<_> = plain.chain(splits).chain(usable.flat_map(|atom| variants(atom))).collect();
@@ -374,6 +239,7 @@ pub fn guess(horn: &Horn, level: Level, budget: &Budget) -> Result<Guesses, Stop
             let refuted = (0..count).map(|sample| samples.refutes(predicate, sample, &condition)).collect();
             table.conditions.push((condition, refuted));
         }
+        budget.charge(Work((count * (table.conditions.len() + table.features.len().pow(2))) as u64 / 3));
         let rows: Vec<_> = (0..count).collect();
         let hull = table.hull(&rows);
         let mut found = table.common(&rows, &hull, level != Level::Bounds, level != Level::Bounds);
@@ -381,11 +247,13 @@ pub fn guess(horn: &Horn, level: Level, budget: &Budget) -> Result<Guesses, Stop
             Level::Bounds | Level::Relations => Vec::new(),
             Level::Cases => table.by_cases(&found, &hull.equalities()),
             Level::Polynomials => table.polynomials(&hull),
-            Level::Ranges => arrays::ranges(horn, predicate, &words, &mut samples),
+            Level::Ranges => arrays::ranges(clauses, predicate, &words, &mut samples),
         };
         is_new |= !extra.is_empty() || level == Level::Ranges && found.iter().any(Term::has_quantifier);
         found.truncate(MOST_CANDIDATES);
-        found.extend(partial_claims(&words, variables).into_iter().filter(|claim| fits(horn, predicate, claim)));
+        found.extend(
+            partial_claims(&words, variables).into_iter().filter(|claim| clauses.predicates[predicate].admits(claim)),
+        );
         found.extend(extra.into_iter().chain(
             guesses.candidates[predicate].drain(..).filter(|each| level == Level::Ranges || !each.has_quantifier()),
         ));

@@ -1,44 +1,42 @@
 //! Drops candidate invariants until the rest are inductive.
 
-use std::time::Duration;
-
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use super::{Application, Guesses, Horn, Lemmas};
-use crate::engine::solver::{Answer, Session};
-use crate::engine::{Stop, flag};
+use super::candidates::Guesses;
+use crate::kernel::{Application, Clauses, Lemmas};
 use crate::logic::{Term, Value};
+use crate::smt::{Answer, Session, Stop, Work, flag};
 
 /// The largest inductive part of the guesses, given lemmas that are already `known` to be inductive.
 pub fn houdini(
-    horn: &Horn,
+    clauses: &Clauses,
     known: &Lemmas,
     mut guesses: Guesses,
-    patience: Duration,
+    patience: Work,
     session: &mut Session,
 ) -> Result<Lemmas, Stop> {
     known.iter().enumerate().for_each(|(predicate, lemmas)| guesses.skip(predicate, lemmas));
     session.push();
-    session.assert(&*horn.program.axioms);
+    session.assert(&*clauses.program.axioms);
     let usual = session.set_patience(Some(patience));
-    let (mut stale, mut next) = (vec![true; horn.blocks.len()], 0);
+    let (mut stale, mut next) = (vec![true; clauses.blocks.len()], 0);
     // Taking turns lets a weakening spread before a block is visited again.
     while let Some(index) = (next..stale.len()).chain(0..next).find(|index| stale[*index]) {
         (stale[index], next) = (false, index + 1);
-        let block = &horn.blocks[index];
+        let block = &clauses.blocks[index];
         if block.exits.iter().all(|exit| guesses.current(exit.predicate).is_empty()) {
             continue;
         }
         session.push();
-        session.assert(&horn.premises(block, |predicate| {
+        session.assert(&clauses.premises(block, |predicate| {
             Term::all(known[predicate].iter().cloned().chain(guesses.current(predicate)))
         }));
         for exit in &block.exits {
             session.push();
             session.assert([&exit.guard]);
-            if weaken(horn, exit, &mut guesses, session)? {
-                for (stale, user) in stale.iter_mut().zip(&horn.blocks) {
+            if weaken(clauses, exit, &mut guesses, session)? {
+                for (stale, user) in stale.iter_mut().zip(&clauses.blocks) {
                     *stale |= user.source == Some(exit.predicate)
                         || user.calls.iter().any(|call| call.predicate == exit.predicate);
                 }
@@ -49,7 +47,7 @@ pub fn houdini(
     }
     session.set_patience(usual);
     session.pop();
-    Ok((0..horn.predicates.len()).map(|predicate| guesses.current(predicate)).collect())
+    Ok((0..clauses.predicates.len()).map(|predicate| guesses.current(predicate)).collect())
 }
 
 /// The parts of a term that only the solver's model can give a value to.
@@ -73,7 +71,7 @@ fn evaluate(term: &Term, model: &FxHashMap<&Term, Value>) -> Option<Value> {
 }
 
 /// Drops what this exit can break. True if there was something.
-fn weaken(horn: &Horn, exit: &Application, guesses: &mut Guesses, session: &mut Session) -> Result<bool, Stop> {
+fn weaken(clauses: &Clauses, exit: &Application, guesses: &mut Guesses, session: &mut Session) -> Result<bool, Stop> {
     let before = guesses.current(exit.predicate);
     let quantified: Vec<_> = before.iter().filter(|candidate| candidate.has_quantifier()).cloned().collect();
     let (mut switches, mut asked) = (FxHashMap::<Term, Term>::default(), IndexSet::new());
@@ -86,19 +84,18 @@ fn weaken(horn: &Horn, exit: &Application, guesses: &mut Guesses, session: &mut 
         for candidate in &plain {
             let number = switches.len();
             switches.entry(candidate.clone()).or_insert_with(|| {
-                let (broken, switch) =
-                    (horn.instance(exit, candidate).negated(), flag(format_args!("broken {number}")));
+                let (broken, switch) = (clauses.instance(exit, candidate).negated(), flag("broken", number));
                 session.assert([&switch.implies(&broken)]);
                 leaves(candidate, &mut asked);
                 switch
             });
         }
-        let some_broken = flag(format_args!("round {round}"));
+        let some_broken = flag("round", round);
         session.assert([&some_broken.implies(&Term::some(plain.iter().map(|candidate| switches[candidate].clone())))]);
         let answer = if plain.is_empty() { Answer::Unsatisfiable } else { session.check(&[some_broken])? };
         let mut broken = Vec::new();
         if answer == Answer::Satisfiable {
-            let values = session.values(&asked.iter().map(|leaf| horn.instance(exit, leaf)).collect::<Vec<_>>())?;
+            let values = session.values(&asked.iter().map(|leaf| clauses.instance(exit, leaf)).collect::<Vec<_>>())?;
             let model =
                 asked.iter().zip(values).filter_map(|(leaf, value)| Some((leaf, value?.as_value()?.clone()))).collect();
             broken.extend(
@@ -122,7 +119,7 @@ fn weaken(horn: &Horn, exit: &Application, guesses: &mut Guesses, session: &mut 
         guesses.drop(exit.predicate, &broken);
     }
     for candidate in undecided {
-        if !session.refutes(&[horn.instance(exit, &candidate).negated()])? {
+        if !session.refutes(&[clauses.instance(exit, &candidate).negated()])? {
             guesses.drop(exit.predicate, &[candidate]);
         }
     }

@@ -3,11 +3,11 @@
 use rand::Rng;
 use rustc_hash::FxHashMap;
 
-use super::Horn;
-use crate::engine::Budget;
-use crate::engine::explore::Explorer;
+use crate::engine::random::Explorer;
 use crate::exec::{State, Walker, World};
+use crate::kernel::Clauses;
 use crate::logic::{Term, Value};
+use crate::smt::Budget;
 
 const MOST_SAMPLES: usize = 160;
 const RUNS: usize = 48;
@@ -22,10 +22,14 @@ pub struct Samples<'a> {
 }
 
 impl<'a> Samples<'a> {
-    pub fn collect(horn: &'a Horn, budget: &Budget) -> Samples<'a> {
-        let places: FxHashMap<_, _> =
-            horn.predicates.iter().enumerate().map(|(index, each)| ((each.procedure, each.location), index)).collect();
-        let mut explorer = Explorer::new(Walker::new(&horn.program, 1));
+    pub fn collect(clauses: &'a Clauses, budget: &Budget) -> Samples<'a> {
+        let places: FxHashMap<_, _> = clauses
+            .predicates
+            .iter()
+            .enumerate()
+            .map(|(index, each)| ((each.procedure, each.location), index))
+            .collect();
+        let mut explorer = Explorer::new(Walker::new(&clauses.program, 1));
         explorer.walker.adopts_maps = true;
         let (mut worlds, mut states, mut steps) = (Vec::new(), vec![Vec::new(); places.len()], 0);
         for run in 0..RUNS {

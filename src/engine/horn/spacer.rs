@@ -3,22 +3,60 @@
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
-use super::{Application, Block, Horn, Lemmas};
-use crate::cfg::Check;
-use crate::engine::Stop;
-use crate::engine::solver::{Answer, Expression, Session};
-use crate::logic::{Kind, Name, Operator, Sort, Term, Variable};
+use super::trim::conclude;
+use crate::engine::attempt::{Attempt, Engine};
+use crate::ir::Check;
+use crate::kernel::{Application, Block, Clauses, Lemmas, Method};
+use crate::logic::{Kind, Operator, Sort, Symbol, Term, Variable};
+use crate::smt::{Answer, Expression, Session, Stop};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tuning {
-    Plain,
-    GlobalGuidance,
+const PREDICATE: &str = "predicate";
+
+#[derive(Default)]
+pub struct Spacer {
+    has_global_guidance: bool,
+    attempts: usize,
+}
+
+impl Spacer {
+    pub fn with_global_guidance() -> Spacer {
+        Spacer { has_global_guidance: true, attempts: 0 }
+    }
+}
+
+impl Engine for Spacer {
+    fn work(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
+        let (clauses, budget, mut checks) =
+            (&attempt.problem.erased().clauses, attempt.budget, attempt.known.open.clone());
+        checks.retain(|check| !attempt.known.doubted.contains(check));
+        if clauses.predicates.is_empty() || checks.is_empty() {
+            return Ok(());
+        }
+        // Later attempts take the checks apart, so that a hard one does not hold up the others.
+        let is_apart = self.attempts > usize::from(self.has_global_guidance);
+        self.attempts += 1;
+        let mut groups: Vec<&[Check]> = checks.chunks(checks.len().div_ceil(if is_apart { 4 } else { 1 })).collect();
+        while let Some(group) = groups.pop() {
+            let (share, known) = (budget.part(budget.work_left().share(groups.len() + 1)), attempt.lemmas());
+            match spacer(clauses, &known, group, self.has_global_guidance, &mut Session::bare(attempt.lease, &share)) {
+                Ok(Some(found)) => {
+                    let lemmas = known.into_iter().zip(found).map(|(known, found)| [known, found].concat());
+                    conclude(attempt, lemmas.collect(), Method::Spacer)?;
+                }
+                Ok(None) if group.len() == 1 => attempt.known.doubted.push(group[0].clone()),
+                Ok(None) => groups.extend(group.chunks(group.len().div_ceil(2))),
+                Err(Stop::Spent) => budget.check()?,
+                Err(stop) => return Err(stop),
+            }
+        }
+        Err(Stop::Spent)
+    }
 }
 
 /// Spacer has no uninterpreted functions, so each becomes a map that every predicate carries along.
 #[derive(Default)]
 struct Approximation {
-    functions: IndexMap<Name, (Variable, usize)>,
+    functions: IndexMap<Symbol, (Variable, usize)>,
     forgotten: IndexSet<Term>,
 }
 
@@ -30,11 +68,9 @@ impl Approximation {
                     .iter()
                     .rev()
                     .fold(part.sort().clone(), |cell, index| Sort::map(index.sort().clone(), cell, false));
-                let entry = self.functions.entry(name.clone());
-                let map = entry
-                    .or_insert_with(|| (Variable::new(format!("function {name}"), sort), arguments.len()))
-                    .0
-                    .term();
+                let (number, entry) = (self.functions.len(), self.functions.entry(name.clone()));
+                let map =
+                    entry.or_insert_with(|| (Variable::ghost("function", number, sort), arguments.len())).0.term();
                 Some(arguments.iter().fold(map, |map, argument| map.select(&self.of(argument))))
             }
             Kind::Operation(operator, parts) if operator.is_division() => {
@@ -46,7 +82,7 @@ impl Approximation {
     }
 
     fn forget(&mut self, term: &Term) -> Term {
-        Variable::new(format!("forgotten {}", self.forgotten.insert_full(term.clone()).0), term.sort().clone()).term()
+        Variable::ghost("forgotten", self.forgotten.insert_full(term.clone()).0, term.sort().clone()).term()
     }
 
     fn undo(&self, term: &Term) -> Term {
@@ -70,23 +106,22 @@ impl Approximation {
 }
 
 /// None if an error location is reachable in the approximation.
-pub fn spacer(
-    horn: &Horn,
+fn spacer(
+    clauses: &Clauses,
     known: &Lemmas,
     checks: &[Check],
-    tuning: Tuning,
+    has_global_guidance: bool,
     session: &mut Session,
 ) -> Result<Option<Lemmas>, Stop> {
     session.command("(set-logic HORN) (set-option :fp.engine spacer) (set-option :fp.xform.slice false)");
     session.command("(set-option :fp.xform.inline_linear false) (set-option :fp.xform.inline_eager false)");
     session
         .command("(set-option :fp.xform.subsumption_checker false) (set-option :fp.xform.tail_simplifier_pve false)");
-    if tuning == Tuning::GlobalGuidance {
+    if has_global_guidance {
         session.command("(set-option :fp.spacer.global true)");
     }
     let mut approximation = Approximation::default();
-    let clauses = clauses(horn, known, checks, &mut approximation);
-    for clause in clauses {
+    for clause in rules(clauses, known, checks, &mut approximation) {
         session.assert([&Term::quantifier(true, clause.variables().into_iter().collect(), clause)]);
     }
     match session.answer("(check-sat)")? {
@@ -94,15 +129,13 @@ pub fn spacer(
         Answer::Unsatisfiable => return Ok(None),
         Answer::Unknown => return Err(Stop::gave_up("Spacer gave up")),
     }
-    let mut lemmas = horn.no_lemmas();
+    let mut lemmas = clauses.no_lemmas();
     for definition in Expression::parse_list(&session.ask("(get-model)")?).unwrap_or_default() {
         let [_, name, parameters, _, body] = definition.list() else { continue };
-        let Some(predicate) = name.atom().and_then(|name| name.strip_prefix("%predicate ")?.parse::<usize>().ok())
-        else {
-            continue;
-        };
+        let declared = name.atom().and_then(|name| session.script.symbol(name)).map(Term::kind);
+        let Some(&Kind::Apply(Symbol::Auxiliary(PREDICATE, predicate), _)) = declared else { continue };
         let own =
-            horn.predicates[predicate].variables.iter().chain(approximation.functions.values().map(|(map, _)| map));
+            clauses.predicates[predicate].variables.iter().chain(approximation.functions.values().map(|(map, _)| map));
         let names = parameters.list().iter().filter_map(|parameter| Some(parameter.list().first()?.atom()?.to_owned()));
         let invariant = session.script.read(body, names.zip(own.map(Variable::term).chain([true.into()])));
         let invariant = approximation.undo(&invariant.ok_or(Stop::gave_up("Spacer's invariant could not be read"))?);
@@ -111,41 +144,41 @@ pub fn spacer(
     Ok(Some(lemmas))
 }
 
-fn clauses(horn: &Horn, known: &Lemmas, checks: &[Check], approximation: &mut Approximation) -> Vec<Term> {
+fn rules(clauses: &Clauses, known: &Lemmas, checks: &[Check], approximation: &mut Approximation) -> Vec<Term> {
     let plain =
         |terms: &[Term]| Term::all(terms.iter().filter(|term| !term.has_quantifier() && term.size() < 40).cloned());
     // Bodies and heads before the functions are known, since those are arguments of every predicate.
     let mut rules: Vec<(Term, Vec<Application>, Option<Application>)> = Vec::new();
-    for block in &horn.blocks {
+    for block in &clauses.blocks {
         let (expand, kept) = expander(block);
         let mut premises =
-            horn.premises(block, |predicate| plain(&known[predicate])).split_off(block.definitions.len());
+            clauses.premises(block, |predicate| plain(&known[predicate])).split_off(block.definitions.len());
         premises = premises.iter().chain(&kept).map(&expand).collect();
         premises.extend(
-            horn.program.axioms.iter().filter(|axiom| block.source.is_none() && !axiom.has_quantifier()).cloned(),
+            clauses.program.axioms.iter().filter(|axiom| block.source.is_none() && !axiom.has_quantifier()).cloned(),
         );
         let premise = approximation.of(&Term::all(premises));
-        let failure = Term::some(
-            block.failures.iter().filter(|(check, _)| checks.contains(check)).map(|(_, guard)| guard.clone()),
-        );
+        let failure = block.failure(|check| checks.contains(check));
         let heads = block.exits.iter().map(|exit| (&exit.guard, Some(exit))).chain([(&failure, None)]);
         for (guard, head) in heads.filter(|(guard, _)| !guard.is_false()) {
             let guard = approximation.of(&expand(guard));
             let mut convert = |each: &Application, guard: Term| Application {
                 predicate: each.predicate,
+                history: 0,
                 guard,
                 arguments: each.arguments.iter().map(|argument| approximation.of(&expand(argument))).collect(),
             };
             let mut uses: Vec<_> = block.calls.iter().map(|call| convert(call, call.guard.clone())).collect();
-            uses.extend(block.source.map(|predicate| own_application(horn, predicate, true)));
+            uses.extend(block.source.map(|predicate| own_application(clauses, predicate, true)));
             let head = head.map(|head| convert(head, true.into()));
             rules.push((premise.and(&guard), uses, head));
         }
     }
     // A summary has one more argument, false where the call is not made.
-    let summaries: IndexSet<_> = horn.blocks.iter().flat_map(|block| &block.calls).map(|call| call.predicate).collect();
+    let summaries: IndexSet<_> =
+        clauses.blocks.iter().flat_map(|block| &block.calls).map(|call| call.predicate).collect();
     rules.extend(
-        summaries.iter().map(|summary| (true.into(), Vec::new(), Some(own_application(horn, *summary, false)))),
+        summaries.iter().map(|summary| (true.into(), Vec::new(), Some(own_application(clauses, *summary, false)))),
     );
     let atom = |each: &Application| {
         let functions = approximation.functions.values().map(|(map, _)| map.term());
@@ -155,7 +188,7 @@ fn clauses(horn: &Horn, known: &Lemmas, checks: &[Check], approximation: &mut Ap
             .cloned()
             .chain(functions)
             .chain(summaries.contains(&each.predicate).then(|| each.guard.clone()));
-        Term::apply(format!("predicate {}", each.predicate).into(), arguments.collect(), Sort::Bool)
+        Term::apply(Symbol::Auxiliary(PREDICATE, each.predicate), arguments.collect(), Sort::Bool)
     };
     let clause = |(body, uses, head): &(Term, Vec<Application>, Option<Application>)| {
         let body = Term::all(uses.iter().map(atom).chain([body.clone()]));
@@ -187,10 +220,11 @@ fn expander(block: &Block) -> (impl Fn(&Term) -> Term, Vec<Term>) {
     (move |term: &Term| term.rewrite(&mut |part| meanings.get(part).cloned()), kept)
 }
 
-fn own_application(horn: &Horn, predicate: usize, active: bool) -> Application {
+fn own_application(clauses: &Clauses, predicate: usize, active: bool) -> Application {
     Application {
         predicate,
+        history: 0,
         guard: active.into(),
-        arguments: horn.predicates[predicate].variables.iter().map(Variable::term).collect(),
+        arguments: clauses.predicates[predicate].variables.iter().map(Variable::term).collect(),
     }
 }

@@ -1,0 +1,133 @@
+//! The files that the database knows. An edit changes only the declarations that it touches.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use salsa::{Database, Setter};
+
+use super::pieces::recut;
+use super::queries::{self, File, Piece};
+use super::{Plan, planning};
+use crate::diagnostic::Diagnostic;
+use crate::logic::{Member, Term, Variable};
+use crate::lower::lower_watch;
+use crate::model::{Index, check_watch};
+use crate::syntax;
+use crate::text::{DeclarationId, Dialect, FileId, Sources, Span};
+use indexmap::IndexMap;
+
+/// The text of a file that is open in an editor. Any other is read from disk.
+pub type Texts<'a> = &'a dyn Fn(&FileId) -> Option<Arc<str>>;
+
+pub(super) struct Known {
+    pub file: File,
+    pub text: Arc<str>,
+    /// Of its declarations.
+    pub spans: Vec<Span>,
+    pub refusal: Option<Diagnostic>,
+}
+
+#[derive(Default)]
+pub struct Workspace {
+    pub(super) database: salsa::DatabaseImpl,
+    pub(super) files: FxHashMap<(FileId, Dialect), Known>,
+    /// Salsa frees no input, so those of deleted declarations are used again.
+    spare: Vec<Piece>,
+    piece_count: u32,
+}
+
+impl Workspace {
+    /// A text that has no file. Its imports start at the working directory.
+    pub fn plan_of(text: &str, dialect: Dialect) -> Arc<Plan> {
+        Workspace::default().plan(&FileId::Unsaved("".into()), text.into(), dialect, &|_| None)
+    }
+
+    /// The result holds no database handle, so solvers can work on it while edits go on.
+    pub fn plan(&mut self, id: &FileId, text: Arc<str>, dialect: Dialect, open: Texts) -> Arc<Plan> {
+        let loaded = self.load(id, text, dialect, open);
+        Arc::new(planning::plan(&self.database, loaded))
+    }
+
+    pub fn index(&mut self, id: &FileId, text: Arc<str>, dialect: Dialect, open: Texts) -> (Arc<Sources>, Index) {
+        let loaded = self.load(id, text, dialect, open);
+        let checked =
+            loaded.pieces.iter().map(|(start, piece)| (*start, queries::checked(&self.database, *piece).clone()));
+        let (checked, scope) = (checked.collect::<Vec<_>>(), queries::scope(&self.database, loaded.root).clone());
+        let mut map = crate::model::SourceMap::default();
+        for ((start, checked), (_, piece)) in checked.iter().zip(&loaded.pieces) {
+            map.insert(piece.id(&self.database), *start, checked.spans.clone());
+        }
+        (loaded.sources, Index::new(scope, &checked, &map))
+    }
+
+    /// A debugger's expression, and each variable that it uses inside `old` with the copy. `plan` is this workspace's.
+    pub fn watch(
+        &self,
+        plan: &Plan,
+        text: &str,
+        node: Option<&Member>,
+        locals: &[&Variable],
+    ) -> Result<(Term, IndexMap<Variable, Variable>), String> {
+        let named: Vec<_> = locals.iter().map(|local| (local.to_string().into(), local.sort().clone())).collect();
+        let checked = check_watch(text, &plan.scope, node.map(|node| &*node.name), &named)?;
+        let (root, unclear) = (self.files[&(plan.sources.files[0].id.clone(), plan.dialect)].file, || {
+            format!("`{text}` has no value here")
+        });
+        let typed = checked.typed.ok_or_else(unclear)?;
+        let lowered =
+            queries::in_environment(&self.database, root, &plan.layout, |it| lower_watch(it, &typed, node, locals));
+        lowered.value.ok_or_else(|| lowered.diagnostics.first().map_or_else(unclear, |error| error.message.clone()))
+    }
+
+    /// Frees what the last edit replaced, which the next edit would otherwise have to do first.
+    pub fn tidy(&mut self) {
+        self.database.trigger_lru_eviction();
+    }
+
+    pub(super) fn set_text(&mut self, id: &FileId, text: Arc<str>, dialect: Dialect) -> File {
+        let database = &mut self.database;
+        let known = self.files.entry((id.clone(), dialect)).or_insert_with(|| {
+            let file = File::new(database, dialect, *id == FileId::Standard, Vec::new(), Vec::new(), false);
+            Known { file, text: "".into(), spans: Vec::new(), refusal: None }
+        });
+        if Arc::ptr_eq(&known.text, &text) || known.text == text {
+            return known.file;
+        }
+        let was_refused = std::mem::replace(&mut known.refusal, syntax::refusal(&text)).is_some();
+        let before = if was_refused { "" } else { &known.text };
+        let (spans, mut kept, mut kept_last) = match known.refusal {
+            Some(_) => Default::default(),
+            None => recut(before, &known.spans, &text, dialect),
+        };
+        let is_same = |old: &Span, new: &Span| before[old.range()] == text[new.range()];
+        let (old, new) = (&known.spans[kept..known.spans.len() - kept_last], &spans[kept..spans.len() - kept_last]);
+        let same_first = old.iter().zip(new).take_while(|(old, new)| is_same(old, new)).count();
+        let rest = old[same_first..].iter().rev().zip(new[same_first..].iter().rev());
+        (kept, kept_last) = (kept + same_first, kept_last + rest.take_while(|(old, new)| is_same(old, new)).count());
+
+        let (file, changed) = (known.file, &spans[kept..spans.len() - kept_last]);
+        let replaced = kept..known.spans.len() - kept_last;
+        self.spare.extend(file.pieces(database)[replaced.clone()].iter().rev());
+        let piece = |span: &Span| match (Arc::from(&text[span.range()]), self.spare.pop()) {
+            (text, Some(piece)) => {
+                piece.set_text(database).to(text);
+                if piece.file(database) != file {
+                    piece.set_file(database).to(file);
+                }
+                piece
+            }
+            (text, None) => {
+                self.piece_count += 1;
+                Piece::new(database, DeclarationId(self.piece_count), file, text)
+            }
+        };
+        let fresh: Vec<_> = changed.iter().map(piece).collect();
+        if fresh.len() != replaced.len() {
+            let mut pieces = file.pieces(database).clone();
+            pieces.splice(replaced, fresh);
+            file.set_pieces(database).to(pieces);
+        }
+        (known.text, known.spans) = (text, spans);
+        file
+    }
+}

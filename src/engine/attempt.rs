@@ -1,0 +1,135 @@
+//! What an engine is, what it gets, and how it hands in what it finds.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use super::outcome::Outcome;
+use super::reduce::{Erased, Slice};
+use crate::exec::{Bindings, Witness};
+use crate::ir::Check;
+use crate::kernel::{self, Evidence, Explanation, Lemmas, Question, Unfolded};
+use crate::smt::{Budget, Lease, Stop, Work};
+
+const LEAST_FOR_THE_KERNEL: Work = Work::thousands(1_000);
+
+/// It keeps what it has learnt from one attempt to the next, and knows nothing of the other engines.
+pub trait Engine: Send {
+    /// `Err(Stop::Spent)` asks for another attempt with more work; anything else means that it is done.
+    fn work(&mut self, attempt: &mut Attempt) -> Result<(), Stop>;
+}
+
+pub struct Problem<'a> {
+    /// What is searched.
+    pub question: Question,
+    /// If that is a slice, the question that proofs are checked against.
+    whole: Option<(&'a Question, &'a Slice)>,
+    erased: OnceLock<Erased>,
+    pub notes: Mutex<Notes>,
+}
+
+/// For the explanation of checks that stay open.
+#[derive(Default)]
+pub struct Notes {
+    pub safe_ticks: Option<usize>,
+    pub stuck_at: FxHashMap<Check, Bindings>,
+}
+
+#[derive(Clone)]
+pub struct Finding {
+    pub outcome: Outcome,
+    /// For a proof, as the engine gave it.
+    pub evidence: Option<Arc<Evidence>>,
+}
+
+/// What one lane of engines knows.
+#[derive(Clone, Default)]
+pub struct Knowledge {
+    pub open: Vec<Check>,
+    /// Inductive, for `Problem::erased`. Empty until some are found.
+    pub lemmas: Lemmas,
+    /// Checks that are reachable in an approximation, so that probably only a trace is missing.
+    pub doubted: Vec<Check>,
+}
+
+pub struct Attempt<'a, 'p> {
+    pub problem: &'a Problem<'a>,
+    pub known: &'a mut Knowledge,
+    pub lease: &'a mut Lease<'p>,
+    pub budget: &'a Budget,
+    pub report: &'a (dyn Fn(&[Check], Finding) + Sync),
+}
+
+impl<'a> Problem<'a> {
+    pub fn new(question: Question, whole: Option<(&'a Question, &'a Slice)>) -> Problem<'a> {
+        Problem { question, whole, erased: OnceLock::new(), notes: Mutex::default() }
+    }
+
+    pub fn unfolded(&self) -> &Unfolded {
+        self.question.unfolded()
+    }
+
+    pub fn erased(&self) -> &Erased {
+        self.erased.get_or_init(|| Erased::new(self.question.searched()))
+    }
+}
+
+impl Knowledge {
+    pub fn add_lemmas(&mut self, more: Lemmas) {
+        self.lemmas.resize(self.lemmas.len().max(more.len()), Vec::new());
+        for (own, more) in self.lemmas.iter_mut().zip(more) {
+            *own = own.drain(..).chain(more).collect::<indexmap::IndexSet<_>>().into_iter().collect();
+        }
+    }
+}
+
+impl Attempt<'_, '_> {
+    pub fn lemmas(&mut self) -> Lemmas {
+        self.known.add_lemmas(self.problem.erased().clauses.no_lemmas());
+        self.known.lemmas.clone()
+    }
+
+    /// The kernel's work is not cut short by the engine's share, but counts towards it.
+    fn with_kernel<T>(&mut self, check: impl FnOnce(&mut Lease, &Budget) -> T) -> T {
+        let whole = Work(self.budget.used().0 + self.budget.work_left().0);
+        let budget = self.budget.granting(Work(whole.0 * 2).max(LEAST_FOR_THE_KERNEL));
+        let result = check(self.lease, &budget);
+        self.budget.charge(budget.used());
+        result
+    }
+
+    /// Returns how many of the checks the kernel accepts the evidence for.
+    pub fn prove(
+        &mut self,
+        checks: &[Check],
+        evidence: impl Into<Arc<Evidence>>,
+        why: Explanation,
+    ) -> Result<usize, Stop> {
+        let (evidence, problem) = (evidence.into(), self.problem);
+        if checks.is_empty() {
+            return Ok(0);
+        }
+        let proof = self.with_kernel(|lease, budget| match problem.whole {
+            None => problem.question.prove(checks, (&evidence, None), why, lease, budget),
+            Some((whole, slice)) => {
+                let moved = Evidence::clone(&evidence).moved(|at| slice.origin(Unfolded::original_location(at)));
+                whole.prove(checks, (&Arc::new(moved), Some(&slice.focus)), why, lease, budget)
+            }
+        })?;
+        self.close(proof.checks(), Finding { outcome: Outcome::Proved(proof.clone()), evidence: Some(evidence) });
+        Ok(proof.checks().len())
+    }
+
+    pub fn refute(&mut self, witness: Witness) -> Result<(), Stop> {
+        let program = self.problem.question.program();
+        let found = self.with_kernel(|lease, budget| kernel::confirm(program, witness, lease, budget))?;
+        self.close(&[found.check().clone()], Finding { outcome: Outcome::Violated(found), evidence: None });
+        Ok(())
+    }
+
+    fn close(&mut self, checks: &[Check], finding: Finding) {
+        let closing = rustc_hash::FxHashSet::from_iter(checks);
+        let closed: Vec<_> = self.known.open.extract_if(.., |check| closing.contains(check)).collect();
+        (self.report)(&closed, finding);
+    }
+}

@@ -1,0 +1,29 @@
+//! Candidate invariants for each predicate.
+
+use rustc_hash::FxHashSet;
+
+use super::hull::Hull;
+use crate::kernel::Lemmas;
+use crate::logic::Term;
+
+pub struct Guesses {
+    pub(super) candidates: Lemmas,
+    /// Equalities are not dropped but weakened, to take in each state that breaks them.
+    pub(super) hulls: Vec<Hull>,
+}
+
+impl Guesses {
+    pub(super) fn current(&self, predicate: usize) -> Vec<Term> {
+        [self.hulls[predicate].equalities(), self.candidates[predicate].clone()].concat()
+    }
+
+    pub(super) fn skip(&mut self, predicate: usize, settled: &[Term]) {
+        let settled: FxHashSet<_> = settled.iter().collect();
+        self.candidates[predicate].retain(|candidate| !settled.contains(candidate));
+    }
+
+    pub(super) fn drop(&mut self, predicate: usize, broken: &[Term]) {
+        self.skip(predicate, broken);
+        self.hulls[predicate].forget(broken);
+    }
+}

@@ -1,0 +1,112 @@
+//! The engines that prune candidate invariants, k-induction, and the search for a contradiction among the axioms.
+
+use super::guess::{Level, guess};
+use super::houdini::houdini;
+use super::readable::explain;
+use super::stated::{given, stated};
+use super::trim::conclude;
+use crate::engine::attempt::{Attempt, Engine};
+use crate::kernel::{Clauses, Cuts, Evidence, Method};
+use crate::logic::{Term, VariableName};
+use crate::smt::{Session, Stop, Work};
+
+/// One verification condition, with the invariants that the user states.
+pub struct Given;
+
+pub struct Guess(pub Level);
+
+/// No execution fails in its first rounds, and none in the last of as many rounds from anywhere.
+#[derive(Default)]
+pub struct Induction {
+    tried: usize,
+}
+
+pub struct Axioms;
+
+/// Rounds for which the loops inside a tick are unrolled, so that they need no invariant.
+const INNER_ROUNDS: [usize; 2] = [4, 16];
+const DEPTHS: [usize; 7] = [1, 2, 3, 4, 6, 10, 16];
+
+impl Engine for Given {
+    fn work(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
+        let (problem, allowed) = (attempt.problem, attempt.budget.work_left());
+        let (heads, program) = (problem.unfolded().heads(), problem.question.searched());
+        if heads.is_empty() && !problem.unfolded().has_calls() {
+            attempt.prove(&attempt.known.open.clone(), Evidence::unrolled(None), Method::OneCondition.into())?;
+        } else if program.is_system() && !problem.unfolded().has_calls() {
+            // An invariant can speak of a variable that the next tick overwrites, and still tell about the others.
+            let mentioned: indexmap::IndexSet<_> = stated(&program).iter().flat_map(Term::variables).collect();
+            let kept: Vec<_> = mentioned.into_iter().filter(|it| !matches!(it.name(), VariableName::Old(..))).collect();
+            for rounds in &INNER_ROUNDS[..if heads.len() > 1 { 2 } else { 1 }] {
+                let cuts = Cuts { at: vec![heads[0]], rounds: Some(*rounds), kept: kept.clone() };
+                match with_stated(attempt, &Clauses::new(program.clone(), cuts)) {
+                    Err(Stop::GaveUp(_)) if heads.len() > 1 => {}
+                    result => return result.and_then(|()| verdict(attempt, allowed)),
+                }
+            }
+            with_stated(attempt, &Clauses::new(program, Cuts { kept, ..Cuts::default() }))?;
+        } else {
+            let (erased, known) = (problem.erased(), attempt.lemmas());
+            let session = &mut Session::new(attempt.lease, attempt.budget);
+            let found = houdini(&erased.clauses, &known, given(&erased.clauses), allowed.share(3), session)?;
+            attempt.known.add_lemmas(found);
+            let lemmas = erased.restore(&attempt.lemmas());
+            let why = explain(Method::Stated, &erased.clauses, &lemmas);
+            attempt.prove(&attempt.known.open.clone(), Evidence::invariants(&erased.clauses, lemmas, 0), why)?;
+        }
+        verdict(attempt, allowed)
+    }
+}
+
+/// Much work was probably a query that gave up, which more may cure.
+fn verdict(attempt: &Attempt, allowed: Work) -> Result<(), Stop> {
+    if attempt.budget.used() > allowed.share(8) { Err(Stop::Spent) } else { Ok(()) }
+}
+
+fn with_stated(attempt: &mut Attempt, clauses: &Clauses) -> Result<(), Stop> {
+    let (patience, mut session) = (attempt.budget.work_left().share(3), Session::new(attempt.lease, attempt.budget));
+    let lemmas = houdini(clauses, &clauses.no_lemmas(), given(clauses), patience, &mut session)?;
+    let why = explain(Method::Stated, clauses, &lemmas);
+    attempt.prove(&attempt.known.open.clone(), Evidence::invariants(clauses, lemmas, 0), why).map(drop)
+}
+
+impl Engine for Guess {
+    fn work(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
+        let (clauses, known, budget) = (&attempt.problem.erased().clauses, attempt.lemmas(), attempt.budget);
+        if clauses.predicates.is_empty() {
+            return Ok(());
+        }
+        let guesses = guess(clauses, self.0, budget)?;
+        let found = houdini(clauses, &known, guesses, Work::thousands(60), &mut Session::new(attempt.lease, budget))?;
+        attempt.known.add_lemmas(found);
+        let lemmas = attempt.lemmas();
+        conclude(attempt, lemmas, Method::Inferred)
+    }
+}
+
+impl Engine for Induction {
+    fn work(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
+        let erased = attempt.problem.erased();
+        if attempt.problem.unfolded().has_calls() || erased.clauses.predicates.is_empty() {
+            return Err(Stop::gave_up("nothing to induct over"));
+        }
+        let lemmas = erased.restore(&attempt.lemmas());
+        while let Some(&depth) = DEPTHS.get(self.tried) {
+            attempt.budget.check()?;
+            let evidence = Evidence::invariants(&erased.clauses, lemmas.clone(), depth);
+            attempt.prove(&attempt.known.open.clone(), evidence, Method::Induction(depth).into())?;
+            self.tried += 1;
+        }
+        Ok(())
+    }
+}
+
+impl Engine for Axioms {
+    fn work(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
+        let question = &attempt.problem.question;
+        if question.program().axioms.len() > question.searched().axioms.len() {
+            attempt.prove(&attempt.known.open.clone(), Evidence::ContradictoryAxioms, Method::Axioms.into())?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,287 @@
+//! Random runs that hold their inputs, aim at thresholds, and start again from states that were new.
+
+use indexmap::IndexMap;
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+
+use super::cube::Cube;
+use super::inputs::Dice;
+use super::machine::{Machine, START};
+use super::novelty::{News, Novelty};
+use super::runner::Runner;
+use super::samples::{Origin, Samples};
+use super::scenario::Scenario;
+use crate::ir::Check;
+use crate::smt::{Budget, Work};
+
+/// States that are news only as a whole are kept up to this number.
+const MOST_COMBINATIONS: usize = 6_000;
+/// In words, for all samples together.
+const MOST_KEPT: usize = 4_000_000;
+const MOST_REPAIRS: usize = 40;
+const DEEPEST: u64 = 1_000_000;
+
+pub struct Explorer {
+    pub samples: Samples,
+    novelty: Novelty,
+    dice: Dice,
+    /// The checks that are looked for.
+    pub wanted: Vec<Check>,
+    /// For each that has failed, the way with the fewest rounds.
+    pub found: IndexMap<Check, Scenario>,
+    /// An inner loop took more rounds than the machine has.
+    pub has_overflowed: bool,
+    /// Ways to states in which no inputs were found that let the round end.
+    pub blocked: Vec<(Vec<i64>, Scenario)>,
+    /// What was conjectured to be unreachable. A state in one of these is always kept.
+    pub targets: Vec<Cube>,
+    /// The samples from which runs start.
+    frontier: Vec<usize>,
+}
+
+impl Explorer {
+    pub fn new(machine: &Machine) -> Explorer {
+        let (wanted, found, blocked, targets, frontier) = Default::default();
+        let (samples, novelty, dice) = (Samples::new(&machine.state), Novelty::new(machine), Dice::seed_from_u64(0));
+        Explorer { samples, novelty, dice, wanted, found, has_overflowed: false, blocked, targets, frontier }
+    }
+
+    /// Until the work is spent, or little has been new for long.
+    pub fn explore(&mut self, machine: &Machine, budget: &Budget) {
+        let (mut starter, mut runner) = (Runner::new(&machine.stages[START]), Runner::new(machine.round()));
+        let (mut runs, mut last_news) = (0_usize, 0);
+        while !budget.is_spent()
+            && !self.has_overflowed
+            && self.found.len() < self.wanted.len()
+            && runs < 2 * last_news + 200
+        {
+            let known = self.frontier.len();
+            if self.frontier.is_empty() || runs % 16 == 0 && !starter.inputs.is_empty() {
+                starter.inputs = starter.stage.inputs.iter().map(|input| input.draw(&mut self.dice)).collect();
+                self.repair(&mut starter);
+                self.start(&mut starter, false);
+            }
+            if let Some(from) = self.pick(known) {
+                self.run(&mut runner, from, 24, false);
+            }
+            runs += 1;
+            last_news = if self.frontier.len() > known { runs } else { last_news };
+            budget.charge(Work(10 + 2 * (starter.work().0 + runner.work().0)));
+        }
+    }
+
+    /// Takes inputs that the solver found, from a sample or from the start, and then looks around.
+    pub fn follow(&mut self, machine: &Machine, from: Option<usize>, inputs: Vec<i64>, budget: &Budget) {
+        let (mut runner, known) = (Runner::new(machine.round()), self.samples.all.len());
+        if let Some(from) = from {
+            self.samples.all[from].state.iter().zip(&mut runner.state).for_each(|(word, own)| *own = *word);
+            runner.inputs = inputs;
+            let origin = self.samples.begin(Some(self.samples.all[from].origin), &runner.inputs, &[]).later(1);
+            if runner.evaluate() & self.watch(&runner, origin) {
+                runner.commit();
+                self.keep(&runner.state, origin, true);
+            }
+        } else {
+            let mut starter = Runner::new(&machine.stages[START]);
+            starter.inputs = inputs;
+            self.start(&mut starter, true);
+        }
+        for number in (0..12).take_while(|_| self.samples.all.len() > known).collect::<Vec<_>>() {
+            let from = if number < 4 { known } else { self.dice.random_range(known..self.samples.all.len()) };
+            self.run(&mut runner, from, 8, number < 2);
+        }
+        budget.charge(Work(2 * runner.work().0));
+    }
+
+    fn start(&mut self, starter: &mut Runner, is_wanted: bool) {
+        let origin = self.samples.begin(None, &starter.inputs, &[]);
+        if starter.evaluate() & self.watch(starter, origin) {
+            starter.commit();
+            let is_new = self.novelty.judge(&starter.state) != News::None;
+            if is_wanted || is_new || self.samples.all.len() < MOST_COMBINATIONS {
+                self.keep(&starter.state, origin, true);
+            }
+        }
+        self.samples.tidy();
+    }
+
+    /// One of those from which few runs have started.
+    fn pick(&mut self, known: usize) -> Option<usize> {
+        let some: Vec<_> = (0..3).filter_map(|_| self.frontier.choose(&mut self.dice).copied()).collect();
+        let rank = |at: &usize| (self.samples.all[*at].visits, self.samples.all[*at].origin.depth);
+        let chosen = self.frontier.get(known).copied().or(some.into_iter().min_by_key(rank))?;
+        self.samples.all[chosen].visits += 1;
+        Some(chosen)
+    }
+
+    fn keep(&mut self, state: &[i64], origin: Origin, is_frontier: bool) {
+        self.frontier.extend(is_frontier.then_some(self.samples.all.len()));
+        self.samples.add(state, origin);
+    }
+
+    /// Notes what fails in the round that was evaluated, and returns whether the machine has seen all of that round.
+    fn watch(&mut self, runner: &Runner, origin: Origin) -> bool {
+        for (check, _) in runner.stage.failures.iter().filter(|(_, wire)| runner.values[**wire] != 0) {
+            if self.wanted.contains(check)
+                && self.found.get(check).is_none_or(|known| known.rounds() > 2 * origin.depth)
+            {
+                self.found.insert(check.clone(), self.samples.scenario(origin));
+            }
+        }
+        self.has_overflowed |= runner.values[runner.stage.overflow] != 0;
+        !self.has_overflowed
+    }
+
+    fn run(&mut self, runner: &mut Runner, from: usize, segments: usize, holds_first: bool) {
+        let sample = &self.samples.all[from];
+        let (mut origin, stage) = (sample.origin, runner.stage);
+        runner.state.copy_from_slice(&sample.state);
+        match &self.samples.segments[origin.segment] {
+            (Some(_), last) => {
+                let slopes = last.slopes.iter().chain(std::iter::repeat(&0));
+                runner.inputs = last
+                    .inputs
+                    .iter()
+                    .zip(slopes)
+                    .map(|(word, slope)| word.saturating_add(slope.saturating_mul(origin.rounds as i64 - 1)))
+                    .collect();
+            }
+            (None, _) => runner.inputs = stage.inputs.iter().map(|input| input.draw(&mut self.dice)).collect(),
+        }
+        let patience = [0.05, 0.3, 0.8][self.dice.random_range(0..3)];
+        for number in 0..segments {
+            let (before, holds) = (runner.inputs.clone(), number == 0 && holds_first);
+            if !holds {
+                self.vary(runner);
+            }
+            let is_open = self.repair(runner);
+            let slope =
+                |at: usize| if stage.inputs[at].grain == 0 { 0 } else { runner.inputs[at].saturating_sub(before[at]) };
+            let slopes: Vec<_> = (0..before.len()).map(slope).collect();
+            let slopes = if slopes.iter().any(|it| *it != 0) && self.dice.random_bool(if holds { 1.0 } else { 0.25 }) {
+                slopes
+            } else {
+                Vec::new()
+            };
+            if !is_open && self.blocked.len() < 8 && !self.blocked.iter().any(|(state, _)| *state == runner.state) {
+                self.blocked.push((runner.state.clone(), self.samples.scenario(origin)));
+            }
+            runner.ramp(&slopes);
+            let steps = if holds || self.dice.random_bool(patience) {
+                4 << self.dice.random_range(0..6)
+            } else {
+                self.dice.random_range(1..3)
+            };
+            let begun = self.samples.begin(Some(origin), &runner.inputs, &slopes);
+            origin = self.hold(runner, begun, if holds { 200 } else { steps });
+            if origin.rounds == 0 || origin.depth > DEEPEST {
+                break;
+            }
+            runner.inputs.iter_mut().zip(&slopes).for_each(|(word, slope)| *word = word.saturating_sub(*slope));
+        }
+        self.samples.tidy();
+    }
+
+    /// Takes so many steps, each a round or a leap.
+    fn hold(&mut self, runner: &mut Runner, mut origin: Origin, steps: usize) -> Origin {
+        let mut longest = 1 + ((3 * self.novelty.horizon as u64) >> self.dice.random_range(0..4_u32).pow(2));
+        for _ in 0..steps {
+            let mut rounds = runner.leap(longest);
+            if rounds == 0 {
+                if !(runner.evaluate() & self.watch(runner, origin.later(1))) {
+                    break;
+                }
+                runner.commit();
+                rounds = 1;
+            } else {
+                longest -= rounds;
+            }
+            origin = origin.later(rounds);
+            let (news, kept) = (self.novelty.judge(&runner.state), self.samples.all.len());
+            let numbers: Vec<_> =
+                if self.targets.is_empty() { Vec::new() } else { self.samples.numbers(&runner.state).collect() };
+            let is_hit = self.targets.extract_if(.., |cube| cube.contains(|part| numbers[part])).count() > 0;
+            let has_room = kept * (runner.state.len() + runner.inputs.len()) < MOST_KEPT;
+            if is_hit || has_room && (news == News::Pair || news == News::Combination && kept < MOST_COMBINATIONS) {
+                self.keep(&runner.state, origin, is_hit || news == News::Pair);
+            }
+            if runner.is_at_rest() || longest == 0 {
+                break;
+            }
+        }
+        if origin.rounds > 0
+            && self.samples.all.len() * runner.state.len() < MOST_KEPT
+            && self.novelty.is_extreme(&runner.state)
+        {
+            self.keep(&runner.state, origin, true);
+        }
+        origin
+    }
+
+    fn vary(&mut self, runner: &mut Runner) {
+        let inputs = &runner.stage.inputs;
+        if inputs.is_empty() {
+            return;
+        }
+        let first = self.dice.random_range(0..inputs.len());
+        match self.dice.random_range(0..16) {
+            0 => (0..inputs.len()).for_each(|at| self.redraw(runner, at)),
+            // Sensors of one kind mostly agree.
+            1 | 2 => {
+                let (word, kind) =
+                    (inputs[first].draw(&mut self.dice), |at: usize| (inputs[at].range, inputs[at].grain));
+                (0..inputs.len()).filter(|at| kind(*at) == kind(first)).for_each(|at| runner.inputs[at] = word);
+            }
+            3..=7 => {
+                for _ in 0..3 {
+                    let at = self.dice.random_range(0..inputs.len());
+                    self.redraw(runner, at);
+                }
+            }
+            _ => self.redraw(runner, first),
+        }
+    }
+
+    fn redraw(&mut self, runner: &mut Runner, at: usize) {
+        let input = &runner.stage.inputs[at];
+        let aimed =
+            (!input.comparisons.is_empty() && self.dice.random_bool(0.3)).then(|| self.aim(runner, at)).flatten();
+        let flipped = (input.range == (0, 1)).then(|| i64::from(runner.inputs[at] == 0));
+        runner.inputs[at] = aimed.or(flipped).unwrap_or_else(|| input.draw(&mut self.dice));
+    }
+
+    fn aim(&mut self, runner: &mut Runner, at: usize) -> Option<i64> {
+        runner.evaluate();
+        runner.stage.inputs[at].aim(&runner.stage.circuit, &mut runner.values, &mut self.dice)
+    }
+
+    /// Changes the inputs that unmet assumptions are about. Returns whether the round then ends or fails.
+    fn repair(&mut self, runner: &mut Runner) -> bool {
+        let stage = runner.stage;
+        for _ in 0..MOST_REPAIRS {
+            let fails =
+                |runner: &Runner, check| stage.failures.get(check).is_some_and(|wire| runner.values[*wire] != 0);
+            if runner.evaluate() || runner.values[stage.overflow] != 0 {
+                return true;
+            }
+            if self.wanted.iter().any(|check| {
+                check.kind != crate::ir::CheckKind::Probe && !self.found.contains_key(check) && fails(runner, check)
+            }) {
+                return true;
+            }
+            let unmet = stage.demands.iter().filter(|(wire, _)| runner.values[*wire] == 0);
+            let Some(culprits) =
+                unmet.map(|(_, inputs)| inputs.choose(&mut self.dice).copied()).take(8).collect::<Option<Vec<_>>>()
+            else {
+                break;
+            };
+            for at in culprits {
+                let aimed = (!stage.inputs[at].comparisons.is_empty() && self.dice.random_bool(0.8))
+                    .then(|| self.aim(runner, at))
+                    .flatten();
+                runner.inputs[at] = aimed.unwrap_or_else(|| stage.inputs[at].draw(&mut self.dice));
+            }
+        }
+        false
+    }
+}

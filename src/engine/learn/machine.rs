@@ -1,0 +1,118 @@
+//! A program with one cut point as two circuits: the way to that point, and one round from it.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::circuit::{Circuit, Gate, Wire};
+use super::inputs::{Input, inputs};
+use crate::ir::Check;
+use crate::kernel::{Block, Clauses, Cuts, Move, Question};
+use crate::logic::{Kind, Term, Variable};
+use crate::smt::{Stop, Work};
+
+/// One block of the clauses. The state has the first wires.
+pub struct Stage {
+    pub circuit: Circuit,
+    pub inputs: Vec<Input>,
+    /// That it gets to the cut point.
+    pub arrives: Wire,
+    /// The conjuncts of that, each with the inputs that it depends on.
+    pub demands: Vec<(Wire, Vec<usize>)>,
+    pub next: Vec<Wire>,
+    pub failures: IndexMap<Check, Wire>,
+    pub overflow: Wire,
+    /// Of one evaluation.
+    pub cost: Work,
+}
+
+pub struct Machine {
+    pub clauses: Clauses,
+    /// The live variables, then the constants.
+    pub state: Vec<Term>,
+    /// In the order of the blocks.
+    pub stages: [Stage; 2],
+}
+
+pub const START: usize = 0;
+pub const ROUND: usize = 1;
+
+impl Machine {
+    /// Inner loops are unrolled for so many rounds.
+    pub fn new(question: &Question, inner_rounds: usize) -> Result<Machine, Stop> {
+        let (heads, program) = (question.unfolded().heads(), question.searched());
+        let unfit = || Stop::gave_up("the program is not one loop over Booleans, enums and numbers");
+        if heads.is_empty() || question.unfolded().has_calls() || heads.len() > 1 && !program.is_system() {
+            return Err(unfit());
+        }
+        let clauses = Clauses::new(program, Cuts { at: vec![heads[0]], rounds: Some(inner_rounds), kept: Vec::new() });
+        let ([head], [start, round]) = (&clauses.predicates[..], &clauses.blocks[..]) else { return Err(unfit()) };
+        let mut state: IndexSet<_> = head.variables.iter().map(Variable::term).collect();
+        for term in clauses.program.edges().flat_map(|edge| edge.action.terms()).chain(&*clauses.program.axioms) {
+            term.visit(&mut |part| state.extend(matches!(part.kind(), Kind::Apply(..)).then(|| part.clone())));
+        }
+        let state = Vec::from_iter(state);
+        let start = Stage::new(&clauses, start, &state, true).ok_or_else(unfit)?;
+        let round = Stage::new(&clauses, round, &state, false).ok_or_else(unfit)?;
+        Ok(Machine { clauses, state, stages: [start, round] })
+    }
+
+    pub fn round(&self) -> &Stage {
+        &self.stages[ROUND]
+    }
+
+    /// That a stage ends at the cut point, and breaks a condition on the state there.
+    pub fn breaks(&self, stage: usize, condition: &Term) -> Term {
+        let exits = self.clauses.blocks[stage].exits.iter();
+        Term::some(exits.map(|exit| exit.guard.and(&self.clauses.instance(exit, condition).negated())))
+    }
+}
+
+impl Stage {
+    fn new(clauses: &Clauses, block: &Block, state: &[Term], is_start: bool) -> Option<Stage> {
+        let mut circuit = Circuit::new(state, &block.definitions).filter(|it| it.free.len() == state.len())?;
+        let axioms = Term::all(clauses.program.axioms.iter().filter(|_| is_start).cloned());
+        let (guard, arguments) =
+            block.exits.first().map_or((false.into(), &[][..]), |exit| (exit.guard.clone(), &exit.arguments));
+        let arrives = circuit.wire(&guard.and(&axioms))?;
+        let next =
+            arguments.iter().chain(&state[arguments.len()..]).map(|term| circuit.wire(term)).collect::<Option<_>>()?;
+        let mut guards = IndexMap::<Check, Vec<Term>>::new();
+        block.failures.iter().for_each(|it| guards.entry(it.check.clone()).or_default().push(it.guard.clone()));
+        let failure = |(check, guards)| Some((check, circuit.wire(&Term::some(guards).and(&axioms))?));
+        let failures = guards.into_iter().map(failure).collect::<Option<_>>()?;
+        let overflow = circuit.wire(&block.overflow)?;
+        // A witness needs every branch and every input, also where they change no result.
+        let ends = block.exits.iter().map(|exit| exit.history).chain(block.failures.iter().map(|it| it.history));
+        let (mut pending, mut picks) = (Vec::from_iter(ends), Vec::new());
+        let mut seen = vec![false; clauses.trail.0.len()];
+        while let Some(at) = pending.pop() {
+            match &clauses.trail.0[at] {
+                _ if std::mem::replace(&mut seen[at], true) => {}
+                Move::Start => {}
+                Move::Edge { edge, picked, before } => {
+                    picks.push((&clauses.program.procedures[0].edges[*edge].action, &picked[..]));
+                    picked.iter().for_each(|input| _ = circuit.wire(input));
+                    pending.push(*before);
+                }
+                Move::Join(condition, ways) => {
+                    circuit.wire(condition)?;
+                    pending.extend(ways);
+                }
+            }
+        }
+        let read: IndexSet<_> =
+            circuit.gates.iter().flat_map(|gate| gate.operands()).chain(Vec::clone(&next)).collect();
+        let is_input = |wire: &Wire| *wire >= state.len() || is_start && read.contains(wire);
+        let inputs = inputs(&circuit, circuit.free.iter().copied().filter(is_input).collect(), &picks, &axioms);
+        let sources = circuit.sources(true);
+        let position = |wire: &Wire| inputs.binary_search_by_key(wire, |input| input.wire).ok();
+        let demand = |wire: Wire| (wire, sources[wire].iter().filter_map(position).collect());
+        let demands = circuit.conjuncts(arrives).into_iter().map(demand).collect();
+        let cost = Work(1 + circuit.gates.len() as u64 / 250);
+        Some(Stage { circuit, inputs, arrives, demands, next, failures, overflow, cost })
+    }
+
+    /// Whether its words can differ from the true values.
+    pub fn rounds_reals(&self) -> bool {
+        self.circuit.gates.iter().any(|gate| matches!(gate, Gate::MultiplyReals(..) | Gate::Quotient(..)))
+    }
+}

@@ -1,0 +1,20 @@
+//! For programs with one main loop. Fast runs collect reachable states and find deep bugs; lemmas are conjectured to
+//! fit those states, and the solver says what each still lacks. Neither part takes longer for a longer wait.
+
+mod circuit;
+mod conjectures;
+mod cube;
+mod engine;
+mod explorer;
+mod generalise;
+mod inputs;
+mod machine;
+mod novelty;
+mod preimage;
+mod runner;
+mod samples;
+mod scenario;
+mod tour;
+
+pub use engine::Learn;
+pub use tour::tour;

@@ -1,0 +1,175 @@
+//! The inputs of an execution, made short and then turned into a witness.
+
+use std::convert::Infallible;
+
+use super::circuit::value;
+use super::machine::{Machine, ROUND, START};
+use super::runner::Runner;
+use crate::engine::bounded::{Choice, follow};
+use crate::exec::Witness;
+use crate::ir::Check;
+use crate::kernel::Question;
+use crate::logic::Term;
+use crate::smt::{Budget, Stop, Work};
+
+/// In edges. A longer witness would take too much memory.
+const LONGEST_WITNESS: usize = 3_000_000;
+
+/// Rounds in which the inputs are held, or change at a steady rate.
+#[derive(Clone, PartialEq)]
+pub struct Segment {
+    pub inputs: Vec<i64>,
+    pub slopes: Vec<i64>,
+    pub rounds: u64,
+}
+
+#[derive(Clone)]
+pub struct Scenario {
+    pub start: Vec<i64>,
+    pub segments: Vec<Segment>,
+}
+
+impl Scenario {
+    pub fn rounds(&self) -> u64 {
+        self.segments.iter().map(|segment| segment.rounds).sum()
+    }
+
+    fn begun<'a>(&self, machine: &'a Machine) -> Runner<'a> {
+        let mut runner = Runner::new(&machine.stages[START]);
+        runner.inputs.clone_from(&self.start);
+        runner.evaluate();
+        runner.commit();
+        runner
+    }
+
+    /// Cut off at the first round in which the check fails. None if there is none.
+    fn failing(mut self, check: &Check, first: &[i64], runner: &mut Runner) -> Option<Scenario> {
+        let failure = *runner.stage.failures.get(check)?;
+        first.clone_into(&mut runner.state);
+        self.segments.retain(|segment| segment.rounds > 0);
+        for (position, segment) in self.segments.iter_mut().enumerate() {
+            runner.inputs.clone_from(&segment.inputs);
+            runner.ramp(&segment.slopes);
+            let mut done = 0;
+            while done < segment.rounds {
+                let arrives = runner.evaluate();
+                done += 1;
+                if runner.values[failure] != 0 {
+                    segment.rounds = done;
+                    self.segments.truncate(position + 1);
+                    return Some(self);
+                }
+                arrives.then(|| runner.commit())?;
+                done += runner.leap(segment.rounds - done);
+            }
+        }
+        None
+    }
+
+    /// One with fewer rounds and fewer changes of input, as far as the work goes.
+    pub fn shrunk(mut self, machine: &Machine, check: &Check, budget: &Budget) -> Scenario {
+        let (first, mut runner) = (self.begun(machine).state, Runner::new(machine.round()));
+        let mut attempt = |best: &mut Scenario, change: &dyn Fn(&mut Vec<Segment>)| {
+            let mut other = best.clone();
+            change(&mut other.segments);
+            let other = other.failing(check, &first, &mut runner).filter(|_| !budget.is_spent());
+            budget.charge(Work(runner.work().0 + best.segments.len() as u64 / 8));
+            other.map(|other| *best = other).is_some()
+        };
+        for _ in 0..3 {
+            for width in std::iter::successors(Some(self.segments.len() / 2), |width| Some(width / 2))
+                .take_while(|width| *width > 0)
+            {
+                let mut at = 0;
+                while at + width < self.segments.len() && !budget.is_spent() {
+                    let dropped = attempt(&mut self, &|all| drop(all.drain(at..at + width)));
+                    let merged = !dropped
+                        && attempt(&mut self, &|all| {
+                            all[at].rounds += all.drain(at + 1..=at + width).map(|it| it.rounds).sum::<u64>()
+                        });
+                    at += if dropped || merged { 0 } else { width };
+                }
+            }
+            for at in 0..self.segments.len() {
+                let mut cut = self.segments.get(at).map_or(0, |segment| segment.rounds / 2);
+                while cut > 0 && at < self.segments.len() && !budget.is_spent() {
+                    if cut >= self.segments[at].rounds || !attempt(&mut self, &|all| all[at].rounds -= cut) {
+                        cut /= 2;
+                    }
+                }
+            }
+        }
+        self
+    }
+
+    /// Its last round is to break the check.
+    pub fn witness(&self, machine: &Machine, question: &Question, check: &Check) -> Result<Witness, Stop> {
+        let (mut runner, mut choices) = (self.begun(machine), Vec::new());
+        let given = |wire: usize| (machine.state[wire].clone(), value(runner.values[wire], machine.state[wire].sort()));
+        let initial: Vec<_> = machine.stages[START]
+            .inputs
+            .iter()
+            .filter(|it| it.wire < machine.state.len())
+            .map(|it| given(it.wire))
+            .collect();
+        let mut left = self.rounds();
+        extend(&mut choices, machine, START, &runner, (left == 0).then_some(check))?;
+        runner = {
+            let mut next = Runner::new(machine.round());
+            next.state = runner.state;
+            next
+        };
+        for segment in &self.segments {
+            runner.inputs.clone_from(&segment.inputs);
+            runner.ramp(&segment.slopes);
+            for _ in 0..segment.rounds {
+                left -= 1;
+                runner.evaluate();
+                extend(&mut choices, machine, ROUND, &runner, (left == 0).then_some(check))?;
+                runner.commit();
+            }
+        }
+        follow(question, initial, choices)
+    }
+}
+
+/// Adds the edges of the stage that was evaluated, up to the cut point or to a failure.
+fn extend(
+    choices: &mut Vec<Choice>,
+    machine: &Machine,
+    stage: usize,
+    runner: &Runner,
+    check: Option<&Check>,
+) -> Result<(), Stop> {
+    let (block, word) =
+        (&machine.clauses.blocks[stage], |term: &Term| Some(runner.values[runner.stage.circuit.find(term)?]));
+    let end = match check {
+        // The guard of a failure is compiled whole, or as the conjuncts of a larger condition.
+        Some(check) => {
+            let mut failures = block.failures.iter().filter(|failure| failure.check == *check);
+            failures
+                .find(|it| {
+                    word(&it.guard)
+                        .map_or_else(|| it.guard.conjuncts().iter().all(|part| word(part) != Some(0)), |word| word != 0)
+                })
+                .map(|it| it.history)
+        }
+        None => block.exits.first().map(|exit| exit.history),
+    };
+    let end = end
+        .filter(|_| choices.len() < LONGEST_WITNESS)
+        .ok_or_else(|| Stop::gave_up("the trace is too long to replay"))?;
+    let Ok(path) = machine.clauses.trail.path(end, |_, condition| Ok::<_, Infallible>(word(condition) != Some(0)));
+    choices.extend(path.into_iter().map(|(edge, picked)| {
+        let written = if picked.is_empty() {
+            Vec::new()
+        } else {
+            machine.clauses.program.procedures[0].edges[edge].action.writes()
+        };
+        let pick = |(variable, input): (&crate::logic::Variable, &Term)| {
+            Some((variable.clone(), value(word(input)?, input.sort())))
+        };
+        (edge, written.into_iter().zip(picked).filter_map(pick).collect())
+    }));
+    Ok(())
+}

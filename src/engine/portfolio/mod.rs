@@ -1,0 +1,12 @@
+//! Decides which engine works on what, and when.
+
+mod cache;
+mod probes;
+mod resources;
+mod safety;
+mod schedule;
+mod search;
+
+pub use probes::with_probes;
+pub use resources::{Coverage, Portfolio, Subject};
+pub use schedule::Effort;

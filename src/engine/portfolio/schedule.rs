@@ -1,0 +1,164 @@
+//! The order in which engines take their turns, and the work that each gets.
+
+use crate::engine::attempt::Engine;
+use crate::engine::bdd::Diagrams;
+use crate::engine::bounded::Unroll;
+use crate::engine::horn::{Axioms, Given, Guess, Induction, Level, Spacer};
+use crate::engine::learn::Learn;
+use crate::engine::random::Hunt;
+use crate::smt::Work;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Diagrams,
+    Given,
+    Learn,
+    Guess(Level),
+    PlainSpacer,
+    GuidedSpacer,
+    Induction,
+    Unroll,
+    Hunt,
+    Axioms,
+}
+
+/// The rounds of the schedule that a search goes through.
+pub type Effort = std::ops::Range<usize>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Profile {
+    Procedure,
+    SmallSystem,
+    LargeSystem,
+}
+
+/// The two lanes of a round work side by side, and share what they know only when it ends.
+#[derive(Clone, Copy, Debug)]
+pub struct Turn {
+    pub lane: usize,
+    pub kind: Kind,
+    pub work: Work,
+}
+
+/// Lanes, engines and thousands of units of work. Of two findings, the one from the earlier turn counts.
+type Round = &'static [(usize, Kind, u64)];
+
+use Kind::{GuidedSpacer, PlainSpacer};
+use Level::{Bounds, Cases, Polynomials, Ranges, Relations};
+
+/// The last round of each is repeated with doubled work.
+const PROCEDURE: &[Round] = &[
+    &[(0, Kind::Given, 700)],
+    &[(1, Kind::Unroll, 100), (0, Kind::Guess(Bounds), 1000), (1, Kind::Hunt, 100)],
+    &[
+        (0, Kind::Guess(Relations), 1500),
+        (1, Kind::Axioms, 200),
+        (1, PlainSpacer, 300),
+        (1, GuidedSpacer, 300),
+        (0, Kind::Unroll, 400),
+    ],
+    &[
+        (0, Kind::Guess(Cases), 2000),
+        (1, Kind::Learn, 400),
+        (1, Kind::Guess(Ranges), 2500),
+        (0, Kind::Guess(Polynomials), 1000),
+        (0, Kind::Induction, 600),
+        (1, Kind::Hunt, 4000),
+    ],
+    &[
+        (0, Kind::Diagrams, 500),
+        (0, Kind::Given, 1000),
+        (1, GuidedSpacer, 3000),
+        (0, PlainSpacer, 3000),
+        (1, Kind::Unroll, 1500),
+        (0, Kind::Induction, 1500),
+        (1, Kind::Learn, 1500),
+        (0, Kind::Hunt, 6000),
+        (1, Kind::Guess(Relations), 3000),
+        (0, Kind::Guess(Cases), 3000),
+    ],
+];
+const SYSTEM: &[Round] = &[
+    &[],
+    &[(1, Kind::Unroll, 60), (0, Kind::Learn, 400), (1, Kind::Guess(Bounds), 300)],
+    &[
+        (0, Kind::Learn, 1200),
+        (1, Kind::Diagrams, 300),
+        (1, Kind::Hunt, 100),
+        (1, Kind::Axioms, 200),
+        (1, Kind::Unroll, 300),
+        (1, PlainSpacer, 300),
+    ],
+    &[
+        (0, Kind::Learn, 2500),
+        (1, Kind::Guess(Relations), 700),
+        (1, GuidedSpacer, 400),
+        (1, Kind::Guess(Cases), 700),
+        (1, Kind::Guess(Ranges), 700),
+        (1, Kind::Induction, 300),
+    ],
+    &[
+        (0, Kind::Learn, 6000),
+        (1, Kind::Diagrams, 1500),
+        (1, Kind::Given, 1000),
+        (1, Kind::Unroll, 1500),
+        (1, Kind::Guess(Polynomials), 500),
+        (0, GuidedSpacer, 1500),
+        (1, PlainSpacer, 1500),
+        (0, Kind::Hunt, 3000),
+        (1, Kind::Guess(Bounds), 1500),
+        (1, Kind::Guess(Relations), 1500),
+        (0, Kind::Guess(Cases), 1500),
+        (0, Kind::Guess(Ranges), 1500),
+        (1, Kind::Induction, 1000),
+    ],
+];
+const MOST_DOUBLINGS: usize = 20;
+
+impl Profile {
+    pub fn round(self, number: usize) -> Vec<Turn> {
+        let all = if self == Profile::Procedure { PROCEDURE } else { SYSTEM };
+        let (position, doublings) = (number.min(all.len() - 1), number.saturating_sub(all.len() - 1));
+        let round: Round = match (self, number) {
+            _ if doublings > MOST_DOUBLINGS => &[],
+            (Profile::SmallSystem, 0) => &[(0, Kind::Diagrams, 40), (0, Kind::Given, 700)],
+            (Profile::LargeSystem, 0) => &[(0, Kind::Given, 2500), (0, Kind::Diagrams, 20)],
+            _ => all[position],
+        };
+        round.iter().map(|&(lane, kind, work)| Turn { lane, kind, work: Work::thousands(work << doublings) }).collect()
+    }
+}
+
+impl Kind {
+    pub fn engine(self) -> Box<dyn Engine> {
+        match self {
+            Kind::Diagrams => Box::new(Diagrams::default()),
+            Kind::Given => Box::new(Given),
+            Kind::Learn => Box::new(Learn::default()),
+            Kind::Guess(level) => Box::new(Guess(level)),
+            PlainSpacer => Box::new(Spacer::default()),
+            GuidedSpacer => Box::new(Spacer::with_global_guidance()),
+            Kind::Induction => Box::new(Induction::default()),
+            Kind::Unroll => Box::new(Unroll::default()),
+            Kind::Hunt => Box::new(Hunt::default()),
+            Kind::Axioms => Box::new(Axioms),
+        }
+    }
+
+    /// For `TICKPROOF_DISABLE` and the log.
+    pub fn name(self) -> String {
+        match self {
+            PlainSpacer => "spacer(plain)".into(),
+            GuidedSpacer => "spacer(globalguidance)".into(),
+            _ => format!("{self:?}").to_lowercase(),
+        }
+    }
+
+    pub fn can_prove(self) -> bool {
+        self != Kind::Hunt
+    }
+
+    pub fn can_refute(self) -> bool {
+        matches!(self, Kind::Diagrams | Kind::Learn | Kind::Unroll | Kind::Hunt)
+    }
+}

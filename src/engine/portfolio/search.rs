@@ -1,0 +1,227 @@
+//! Runs the schedule on one problem. What a lane sees depends only on the schedule, and findings count in its order,
+//! so the result is the same however the turns are spread over cores and time.
+
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use super::resources::Portfolio;
+use super::schedule::{Effort, Kind, Profile, Turn};
+use crate::engine::attempt::{Attempt, Engine, Finding, Knowledge, Problem};
+use crate::engine::outcome::{Doubt, Obstacle, Outcome};
+use crate::engine::threads::{locked, parallel};
+use crate::ir::Check;
+use crate::logic::{Kind as TermKind, Operator, Sort, Term};
+use crate::smt::{Budget, Stop};
+
+/// How often a second thread looks for a spare core.
+const POLL: Duration = Duration::from_millis(3);
+
+pub type Settle<'a> = &'a (dyn Fn(&Check, Finding) + Sync);
+
+enum Standing {
+    Ready(Box<dyn Engine>),
+    Done(Option<Stop>),
+}
+
+pub struct Search<'a> {
+    portfolio: &'a Portfolio,
+    pub problem: Problem<'a>,
+    profile: Profile,
+    pub known: Knowledge,
+    engines: Mutex<FxHashMap<Kind, Standing>>,
+    /// Trouble with the solver itself.
+    trouble: Mutex<Option<Stop>>,
+    settle: Settle<'a>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    Waiting,
+    Running,
+    Ended,
+}
+
+struct Board {
+    progress: Vec<Progress>,
+    /// None while a turn has it.
+    lanes: [Option<Knowledge>; 2],
+    /// Each open check with the earliest turn that has found something.
+    open: IndexMap<Check, Option<(usize, Finding)>>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(
+        portfolio: &'a Portfolio,
+        problem: Problem<'a>,
+        profile: Profile,
+        open: Vec<Check>,
+        settle: Settle<'a>,
+    ) -> Self {
+        let (known, (engines, trouble)) = (Knowledge { open, ..Knowledge::default() }, Default::default());
+        Search { portfolio, problem, profile, known, engines, trouble, settle }
+    }
+
+    /// Lets something other than an engine hand in evidence.
+    pub fn offer(&mut self, budget: &Budget, offer: impl FnOnce(&mut Attempt)) {
+        let Ok(mut lease) = self.portfolio.pool.lease(budget) else { return };
+        let report =
+            |checks: &[Check], finding: Finding| checks.iter().for_each(|check| (self.settle)(check, finding.clone()));
+        offer(&mut Attempt {
+            problem: &self.problem,
+            known: &mut self.known,
+            lease: &mut lease,
+            budget,
+            report: &report,
+        });
+    }
+
+    pub fn run(&mut self, effort: Effort, budget: &Budget) {
+        for turns in
+            effort.map(|number| self.profile.round(number)).take_while(|turns| !turns.is_empty()).collect::<Vec<_>>()
+        {
+            let is_stopped = matches!(*locked(&self.trouble), Some(Stop::Unavailable(_)));
+            if self.known.open.is_empty() || budget.is_out_of_time() || is_stopped || !self.problem.unfolded().complete
+            {
+                break;
+            }
+            let is_useful = |turn: &Turn| {
+                !matches!(locked(&self.engines).get(&turn.kind), Some(Standing::Done(_)))
+                    && !self.portfolio.is_disabled(&turn.kind.name())
+            };
+            self.known = self.round(&Vec::from_iter(turns.into_iter().filter(is_useful)), budget);
+        }
+    }
+
+    fn round(&self, turns: &[Turn], budget: &Budget) -> Knowledge {
+        let open = self.known.open.iter().map(|check| (check.clone(), None)).collect();
+        let lanes = [Some(self.known.clone()), Some(self.known.clone())];
+        let board = Mutex::new(Board { progress: vec![Progress::Waiting; turns.len()], lanes, open });
+        let (budget, changed) = (budget.granting(crate::smt::Work::UNLIMITED), Condvar::new());
+        let has_two_lanes = turns.iter().any(|turn| turn.lane != turns[0].lane) && self.portfolio.pool.capacity() > 1;
+        parallel(&[false, true][..1 + usize::from(has_two_lanes)], |is_extra| {
+            let mut guard = locked(&board);
+            while guard.progress.contains(&Progress::Waiting) && !budget.is_out_of_time() {
+                // While other problems wait for a core, a second thread would only take theirs.
+                let may_start = !is_extra || self.portfolio.pool.has_spare_core();
+                let is_due =
+                    |at: &usize| guard.progress[*at] == Progress::Waiting && guard.lanes[turns[*at].lane].is_some();
+                let Some(number) = (0..turns.len()).find(is_due).filter(|_| may_start) else {
+                    guard = changed.wait_timeout(guard, POLL).unwrap_or_else(PoisonError::into_inner).0;
+                    continue;
+                };
+                guard.progress[number] = Progress::Running;
+                let mut known = guard.lanes[turns[number].lane].take().unwrap_or_default();
+                drop(guard);
+                self.take_turn(turns[number], &mut known, &budget, &|checks, finding| {
+                    let mut board = locked(&board);
+                    for check in checks {
+                        if let Some(earliest) =
+                            board.open.get_mut(check).filter(|it| it.as_ref().is_none_or(|(at, _)| number < *at))
+                        {
+                            *earliest = Some((number, finding.clone()));
+                        }
+                    }
+                    self.settle_final(&mut board, turns, &budget);
+                });
+                guard = locked(&board);
+                (guard.progress[number], guard.lanes[turns[number].lane]) = (Progress::Ended, Some(known));
+                self.settle_final(&mut guard, turns, &budget);
+                changed.notify_all();
+            }
+        });
+        let mut board = locked(&board);
+        board.progress.fill(Progress::Ended);
+        self.settle_final(&mut board, turns, &budget);
+        let [mut known, other] = std::mem::take(&mut board.lanes).map(Option::unwrap_or_default);
+        known.add_lemmas(other.lemmas);
+        known.doubted.extend(other.doubted);
+        Knowledge { open: board.open.keys().cloned().collect(), ..known }
+    }
+
+    /// A finding is final once no earlier turn can still make one of its kind.
+    fn settle_final(&self, board: &mut Board, turns: &[Turn], budget: &Budget) {
+        let Board { progress, open, .. } = board;
+        open.retain(|check, earliest| {
+            let Some((number, finding)) = earliest else { return true };
+            let can_match =
+                if matches!(finding.outcome, Outcome::Proved(_)) { Kind::can_prove } else { Kind::can_refute };
+            let is_final = (0..*number).all(|at| progress[at] == Progress::Ended || !can_match(turns[at].kind));
+            if is_final {
+                (self.settle)(check, finding.clone());
+            }
+            !is_final
+        });
+        if open.is_empty() {
+            budget.cancel();
+        }
+    }
+
+    fn take_turn(
+        &self,
+        turn: Turn,
+        known: &mut Knowledge,
+        whole: &Budget,
+        report: &(dyn Fn(&[Check], Finding) + Sync),
+    ) {
+        let Some(mut lease) = (!known.open.is_empty()).then(|| self.portfolio.pool.lease(whole).ok()).flatten() else {
+            return;
+        };
+        let mut engine = match locked(&self.engines).remove(&turn.kind) {
+            Some(Standing::Ready(engine)) => engine,
+            _ => turn.kind.engine(),
+        };
+        let (budget, started) = (whole.granting(turn.work), Instant::now());
+        let result =
+            engine.work(&mut Attempt { problem: &self.problem, known, lease: &mut lease, budget: &budget, report });
+        let (name, used) = (turn.kind.name(), budget.used().0 / 1_000);
+        tracing::debug!("{name}: {result:?} after {:?} and {used} work, {} open", started.elapsed(), known.open.len());
+        if let Err(trouble @ (Stop::Crashed(_) | Stop::Unavailable(_))) = &result {
+            *locked(&self.trouble) = Some(trouble.clone());
+        }
+        let standing = if result == Err(Stop::Spent) { Standing::Ready(engine) } else { Standing::Done(result.err()) };
+        locked(&self.engines).insert(turn.kind, standing);
+    }
+
+    /// Settles what is still open as unknown.
+    pub fn give_up(self) {
+        if self.known.open.is_empty() {
+            return;
+        }
+        let stop = match (locked(&self.trouble).take(), locked(&self.engines).remove(&Kind::Unroll)) {
+            _ if !self.problem.unfolded().complete => {
+                Stop::gave_up("the program is too large once its calls are inlined")
+            }
+            (Some(stop), _) | (_, Some(Standing::Done(Some(stop)))) => stop,
+            _ => Stop::Spent,
+        };
+        let (mut notes, obstacles) = (locked(&self.problem.notes), self.obstacles());
+        for check in &self.known.open {
+            let (safe_ticks, stuck_at) = (notes.safe_ticks, notes.stuck_at.remove(check));
+            let doubt = Doubt { safe_ticks, stuck_at, obstacles: obstacles.clone(), ..stop.clone().into() };
+            (self.settle)(check, Finding { outcome: Outcome::Unknown(Arc::new(doubt)), evidence: None });
+        }
+    }
+
+    fn obstacles(&self) -> Vec<Obstacle> {
+        let program = self.problem.question.searched();
+        let has = |test: fn(&Term) -> bool| {
+            program.edges().flat_map(|edge| edge.action.terms()).chain(&*program.axioms).any(|term| term.any(test))
+        };
+        let is_product = |term: &Term| match term.as_operation() {
+            Some((Operator::Multiply, factors)) => factors.iter().all(|factor| factor.as_value().is_none()),
+            Some((operator, [_, divisor])) => operator.is_division() && divisor.as_value().is_none(),
+            _ => false,
+        };
+        let found = [
+            (Obstacle::Products, has(is_product)),
+            (Obstacle::Quantifiers, has(|term| matches!(term.kind(), TermKind::Quantifier { .. }))),
+            (Obstacle::Maps, has(|term| term.sort().as_map().is_some())),
+            (Obstacle::Recursion, self.problem.unfolded().has_calls()),
+            (Obstacle::Reals, has(|term| *term.sort() == Sort::Real)),
+        ];
+        found.into_iter().filter(|(_, is_there)| *is_there).map(|(obstacle, _)| obstacle).collect()
+    }
+}

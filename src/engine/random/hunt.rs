@@ -1,0 +1,69 @@
+//! Looks for bugs with runs of growing length.
+
+use rand::Rng;
+
+use super::explorer::{Explorer, LONGEST_RUN};
+use crate::engine::attempt::{Attempt, Engine};
+use crate::engine::bounded::inputs_for;
+use crate::exec::{Walker, Witness};
+use crate::smt::{Stop, Work};
+
+const LONGEST_TIDIED: usize = 300;
+const TIDYING: Work = Work::thousands(400);
+
+#[derive(Default)]
+pub struct Hunt {
+    seed: u64,
+}
+
+impl Engine for Hunt {
+    /// Every length gets about the same share of the steps, short ones first. Only a run without choices may use
+    /// the whole budget; random ones get a fifth.
+    fn work(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
+        self.seed += 1;
+        let (program, budget) = (attempt.problem.question.program(), attempt.budget);
+        let (mut explorer, share) =
+            (Explorer::new(Walker::new(program, self.seed)), budget.part(budget.work_left().share(5)));
+        let (mut length, mut spent, mut rejected) = (200, 0, 0);
+        while !attempt.known.open.is_empty() {
+            share.check().and(budget.check())?;
+            explorer.walker.dice.scale = [2, 5, 12, 100][explorer.walker.dice.random.random_range(0..4)];
+            explorer.runs_on = spent == 0;
+            let (open, allowed) = (&attempt.known.open, if explorer.runs_on { budget } else { &share });
+            let failed = explorer.run(length, &|check| open.contains(check), &mut |_| {}, allowed);
+            spent += explorer.path.len().min(length) + 20;
+            if failed {
+                let (path, facts) =
+                    (std::mem::take(&mut explorer.path), std::mem::take(&mut explorer.walker.world.facts));
+                if let Err(stop) = hand_in(Witness { path, facts }, attempt) {
+                    rejected += 1;
+                    if rejected > 3 {
+                        return Err(stop);
+                    }
+                }
+            } else if explorer.runs_on
+                && !explorer.has_chosen
+                && explorer.walker.world.facts.is_empty()
+                && !budget.is_spent()
+            {
+                return Err(Stop::gave_up("the program has only one execution"));
+            } else if spent > 30_000 + length / 2 {
+                (length, spent) = (if length >= LONGEST_RUN { 200 } else { (length * 16).min(LONGEST_RUN) }, 0);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The solver can often follow a short path with smaller inputs.
+fn hand_in(witness: Witness, attempt: &mut Attempt) -> Result<(), Stop> {
+    let is_small =
+        |value: &crate::logic::Value| value.as_integer().is_some_and(|it| u8::try_from(it).is_ok_and(|it| it <= 3));
+    if witness.path.len() <= LONGEST_TIDIED && !witness.facts.values().all(is_small) {
+        let (program, budget) = (attempt.problem.question.program(), attempt.budget.granting(TIDYING));
+        if inputs_for(program, witness.path.clone(), attempt.lease, &budget).and_then(|it| attempt.refute(it)).is_ok() {
+            return Ok(());
+        }
+    }
+    attempt.refute(witness)
+}

@@ -1,0 +1,122 @@
+//! A lasso or a drift shows that a cycle does not end. A ranking function shows that it does, and so do a bound on its
+//! rounds and, when the state is finite, the absence of a lasso.
+
+use std::sync::Arc;
+
+use super::ranking::Rounds;
+use crate::engine::outcome::{Doubt, Outcome};
+use crate::engine::portfolio::{Effort, Portfolio, Subject};
+use crate::kernel::{Goal, Method, Watched};
+use crate::logic::{Variable, fingerprint};
+use crate::smt::{Budget, Stop, Work};
+
+const MOST_RANKINGS: usize = 24;
+const SAMPLING: Work = Work::thousands(300);
+/// Each argument gets so many rounds of the schedule before the next has its turn.
+const ROUNDS: [usize; 5] = [2, 3, 4, 5, 64];
+const BOUNDS: [usize; 4] = [16, 256, 4_096, 65_536];
+
+struct Debate<'a> {
+    portfolio: &'a Portfolio,
+    ticks: &'a Subject<'a>,
+    goal: &'a Goal,
+    budget: &'a Budget,
+}
+
+impl Portfolio {
+    /// `finite` are the variables that have finitely many values whenever the goal's head is reached.
+    pub fn terminates(
+        &self,
+        ticks: &Subject,
+        goal: &Goal,
+        finite: &[Variable],
+        effort: Effort,
+        budget: &Budget,
+    ) -> Outcome {
+        let key = fingerprint(&(ticks.fingerprint, goal));
+        self.outcomes.get(key, budget).unwrap_or_else(|| {
+            let outcome = Debate { portfolio: self, ticks, goal, budget }.argue(finite, effort.end);
+            self.outcomes.put(key, outcome.clone(), !matches!(outcome, Outcome::Unknown(_)), budget);
+            outcome
+        })
+    }
+}
+
+impl Debate<'_> {
+    fn ask(&self, watched: &Watched, rounds: usize) -> Outcome {
+        self.portfolio.decide_one(&Subject::system(watched.program()), &self.goal.check, 0..rounds, self.budget)
+    }
+
+    fn argue(&self, finite: &[Variable], most_rounds: usize) -> Outcome {
+        let (program, state) = (self.ticks.program, self.goal.state(self.ticks.program));
+        let (lasso, mut doubt) = (self.goal.repeated(program, finite), Doubt::from(Stop::Spent));
+        let mut by_lasso = |rounds| match self.ask(&lasso, rounds) {
+            Outcome::Violated(found) => lasso.never_ends(found).map(Outcome::Violated),
+            Outcome::Proved(proof) => {
+                let is_exact = proof.explanation.method == Method::Reachability;
+                doubt = Stop::gave_up("no state repeats").into();
+                lasso
+                    .ends(proof, if is_exact { Method::Reachability } else { Method::NoLoopingState })
+                    .map(Outcome::Proved)
+            }
+            Outcome::Unknown(own) => {
+                doubt = Doubt { stuck_at: None, safe_ticks: None, ..Doubt::clone(&own) };
+                None
+            }
+        };
+        // A small finite system gets its exact answer at once; elsewhere a ranking function is the cheaper proof.
+        let mut found = lasso.can_prove().then(|| by_lasso(1)).flatten();
+        let mut seen = Rounds::new(program, self.goal, &state);
+        if let Some(watched) = found.is_none().then(|| self.goal.ranked(program, &[])).flatten() {
+            seen.sample(self.goal, &watched, &self.budget.granting(SAMPLING));
+        }
+        for rounds in ROUNDS.into_iter().filter(|rounds| *rounds <= most_rounds) {
+            if found.is_some() || self.budget.is_out_of_time() {
+                break;
+            }
+            found = self.rank(&mut seen, rounds).or_else(|| self.bound(rounds)).or_else(|| by_lasso(rounds)).or_else(
+                || {
+                    (!lasso.can_prove())
+                        .then(|| self.portfolio.drifts(self.ticks, self.goal, &state, 0..rounds, self.budget))?
+                },
+            );
+        }
+        found.unwrap_or_else(|| Outcome::Unknown(Arc::new(Doubt { missing: Some("ranking function"), ..doubt })))
+    }
+
+    fn rank(&self, seen: &mut Rounds, rounds: usize) -> Option<Outcome> {
+        let mark = self.goal.graph(self.ticks.program).landmarks.get(&self.goal.head);
+        let mut stated = mark.map(|mark| mark.measure.clone()).filter(|measure| !measure.is_empty());
+        let has_stated = stated.is_some();
+        for _ in 0..MOST_RANKINGS {
+            let (is_stated, terms) = (stated.is_some(), stated.take().or_else(|| seen.ranking())?);
+            let Some(watched) = self.goal.ranked(self.ticks.program, &terms) else { continue };
+            match self.ask(&watched, rounds) {
+                Outcome::Proved(proof) => {
+                    let stated_fails = has_stated && !is_stated;
+                    let method = if terms.is_empty() {
+                        Method::NoLoopingState
+                    } else {
+                        Method::Ranking { terms, is_stated, stated_fails }
+                    };
+                    return watched.ends(proof, method).map(Outcome::Proved);
+                }
+                Outcome::Violated(counterexample) if seen.study(self.goal, &watched, &counterexample) => {}
+                _ => return None,
+            }
+        }
+        None
+    }
+
+    fn bound(&self, rounds: usize) -> Option<Outcome> {
+        for most in BOUNDS.into_iter().take(rounds) {
+            let watched = self.goal.bounded(self.ticks.program, most)?;
+            match self.ask(&watched, rounds) {
+                Outcome::Proved(proof) => return watched.ends(proof, Method::BoundedWait(most)).map(Outcome::Proved),
+                Outcome::Violated(_) => {}
+                Outcome::Unknown(_) => return None,
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,109 @@
+//! Finds cycles that never end although no state repeats, such as a counter that has stepped over its exit value.
+//!
+//! The portfolio looks for a round in which every comparison moves away from changing its result. That round, with
+//! the same choices, is then run from all states of a set. If it is always enabled and ends in the set, it can repeat.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::comparisons::comparisons;
+use crate::engine::outcome::Outcome;
+use crate::engine::portfolio::{Effort, Portfolio, Subject};
+use crate::kernel::{Counterexample, Goal, Round};
+use crate::logic::{Sort, Term, Value, Variable};
+use crate::smt::{Budget, Session, Work};
+
+const MOST_WATCHED: usize = 24;
+
+fn zero(like: &Term) -> Term {
+    Term::number(0, like.sort())
+}
+
+/// With `fades`, a real may also shrink towards zero, as when it is halved.
+fn keeps_course(before: &Term, now: &Term, fades: bool) -> Term {
+    if !before.sort().is_number() {
+        return before.equals(now);
+    }
+    let zero = zero(now);
+    let mark = if fades && *now.sort() == Sort::Real { &zero } else { before };
+    Term::some([before.equals(now), before.less(&zero).and(&now.less(mark)), zero.less(before).and(&mark.less(now))])
+}
+
+/// That `term` has the sign of `value`, or with `beyond` is at least as far from zero.
+fn on_the_side(term: &Term, value: Value, beyond: bool) -> Term {
+    let side = term.sort().is_number().then(|| zero(term).as_value().map(|zero| value.cmp(zero))).flatten();
+    let value = Term::from(value);
+    match side {
+        Some(side) if side.is_lt() && beyond => term.at_most(&value),
+        Some(side) if side.is_gt() && beyond => value.at_most(term),
+        Some(side) if side.is_lt() => term.less(&zero(term)),
+        Some(side) if side.is_gt() => zero(term).less(term),
+        _ => term.equals(&value),
+    }
+}
+
+impl Portfolio {
+    /// `state` is what a round changes and depends on.
+    pub(super) fn drifts(
+        &self,
+        ticks: &Subject,
+        goal: &Goal,
+        state: &[Variable],
+        effort: Effort,
+        budget: &Budget,
+    ) -> Option<Outcome> {
+        let watched = watched_terms(ticks, goal, state)?;
+        let has_reals = watched.iter().any(|term| *term.sort() == Sort::Real);
+        [false, true].into_iter().filter(|fades| has_reals || !fades).find_map(|fades| {
+            let on_course = |earlier: &[Term]| {
+                Term::all(earlier.iter().zip(&watched).map(|(before, now)| keeps_course(before, now, fades)))
+            };
+            let compared = goal.compared(ticks.program, &watched, on_course);
+            match self.decide_one(&Subject::system(compared.program()), &goal.check, effort.clone(), budget) {
+                Outcome::Violated(found) => {
+                    self.recurrence(&found, goal, &watched, state, budget).map(Outcome::Violated)
+                }
+                _ => None,
+            }
+        })
+    }
+
+    fn recurrence(
+        &self,
+        found: &Counterexample,
+        goal: &Goal,
+        watched: &[Term],
+        state: &[Variable],
+        budget: &Budget,
+    ) -> Option<Arc<Counterexample>> {
+        let (mut round, mut lease) = (Round::of(found)?, self.pool.lease(budget).ok()?);
+        let budget = budget.granting(Work::thousands(1_000));
+        let mut session = Session::new(&mut lease, &budget);
+        // What a comparison will do can depend on the sign of another number, such as a speed.
+        let numbers = state.iter().map(Variable::term).filter(|each| each.sort().is_number());
+        let with_signs: Vec<_> = watched.iter().cloned().chain(numbers).collect();
+        [(watched, false), (watched, true), (&with_signs, false)].into_iter().find_map(|(terms, beyond)| {
+            let set = Term::all(terms.iter().filter_map(|term| Some(on_the_side(term, round.value(term)?, beyond))));
+            round.recurs(goal, &set, &mut session).ok()?
+        })
+    }
+}
+
+/// The distances that the cycle's comparisons measure, and the state that is no number. None if no state is a number.
+fn watched_terms(ticks: &Subject, goal: &Goal, state: &[Variable]) -> Option<Vec<Term>> {
+    let edges = goal.edges(ticks.program);
+    let written: IndexSet<_> = edges.iter().flat_map(|edge| edge.action.writes()).collect();
+    let is_known_at_head = |term: &Term| {
+        let read = term.variables();
+        read.iter().any(|each| state.contains(each))
+            && read
+                .iter()
+                .all(|each| state.contains(each) || !written.contains(each) && goal.can_see(ticks.program, each))
+    };
+    let mut terms: IndexSet<_> = comparisons(goal, ticks.program).into_values().filter(is_known_at_head).collect();
+    let has_numbers = state.iter().any(|each| each.sort().is_number());
+    let is_discrete = |term: &Term| !term.sort().is_number() && term.sort().as_map().is_none();
+    terms.extend(state.iter().map(Variable::term).filter(is_discrete));
+    (has_numbers && terms.len() <= MOST_WATCHED).then(|| terms.into_iter().collect())
+}

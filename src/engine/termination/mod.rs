@@ -1,0 +1,6 @@
+//! Does a cycle end? Each argument is put to the portfolio as a question of reachability.
+
+mod argue;
+mod comparisons;
+mod drift;
+mod ranking;

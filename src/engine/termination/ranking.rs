@@ -1,0 +1,187 @@
+//! Chooses a lexicographic ranking function that explains the rounds of a cycle seen so far.
+
+use indexmap::IndexSet;
+
+use super::comparisons::comparisons;
+use crate::engine::random::Explorer;
+use crate::exec::{Machine, State, Walker, World};
+use crate::ir::Program;
+use crate::kernel::{Counterexample, Goal, Watched, real_step};
+use crate::logic::{Linear, Operator, Rational, Sort, Term, Value, Variable};
+use crate::smt::Budget;
+
+const MOST_CANDIDATES: usize = 120;
+const MOST_LEVELS: usize = 5;
+
+fn magnitude(number: &Term) -> Term {
+    let zero = Term::number(0, number.sort());
+    number.less(&zero).tidied().choose(&Linear::difference(&zero, number).term(number.sort()), number)
+}
+
+/// For each constant that the cycle takes a remainder by, how far each integer is from its next multiple.
+fn wrap_arounds(program: &Program, goal: &Goal, state: &[Variable]) -> Vec<Term> {
+    let mut moduli = IndexSet::new();
+    for term in goal.edges(program).iter().flat_map(|edge| edge.action.terms()) {
+        term.visit(&mut |part| {
+            if let Some((Operator::Modulo, [_, modulus])) = part.as_operation() {
+                moduli.extend(modulus.as_value().map(|_| modulus.clone()));
+            }
+        });
+    }
+    let integers = state.iter().filter(|each| *each.sort() == Sort::Int).map(Variable::term);
+    integers
+        .flat_map(|each| moduli.iter().map(move |modulus| modulus.minus(&each.binary(Operator::Modulo, modulus))))
+        .collect()
+}
+
+pub(super) struct Rounds {
+    candidates: Vec<Term>,
+    /// The candidates' values at two consecutive visits of the head.
+    rounds: Vec<[Vec<Rational>; 2]>,
+}
+
+impl Rounds {
+    /// Candidates are the distances that the cycle's comparisons measure, its variables, and simple functions of those.
+    pub fn new(program: &Program, goal: &Goal, state: &[Variable]) -> Rounds {
+        let mut candidates = IndexSet::new();
+        let comparisons = comparisons(goal, program);
+        for distance in comparisons.values().cloned() {
+            let opposite = Linear::difference(&Term::number(0, distance.sort()), &distance).term(distance.sort());
+            candidates.extend([distance, opposite]);
+        }
+        let indicator = |condition: Term| condition.choose(&Term::integer(1), &Term::integer(0));
+        for variable in state.iter().map(Variable::term) {
+            match variable.sort() {
+                Sort::Int | Sort::Real => drop(candidates.insert(variable)),
+                Sort::Bool => candidates.extend([indicator(variable.negated()), indicator(variable)]),
+                Sort::Enum(sort) => {
+                    candidates.extend(
+                        (0..sort.members.len())
+                            .map(|at| indicator(variable.equals(&Value::Enum(sort.clone(), at).into()))),
+                    );
+                }
+                _ => {}
+            }
+        }
+        let is_usable = |term: &Term| {
+            let read = term.variables();
+            read.iter().all(|each| goal.can_see(program, each)) && read.iter().any(|each| state.contains(each))
+        };
+        let mut candidates: Vec<_> = candidates.into_iter().filter(is_usable).take(MOST_CANDIDATES).collect();
+        let few: Vec<_> = candidates.iter().filter(|term| *term.sort() == Sort::Int).take(8).cloned().collect();
+        let sums =
+            few.iter().enumerate().flat_map(|(at, one)| few[..at].iter().map(|other| Linear::of(&other.plus(one))));
+        candidates.extend(sums.filter(|sum| !sum.factors.is_empty()).map(|sum| sum.term(&Sort::Int)));
+        // A counter that is refilled in the first round falls only after the test for that has turned false.
+        let tests = comparisons.keys().flat_map(|test| [indicator(test.clone()), indicator(test.negated())]);
+        let rarer = tests.chain(comparisons.values().map(magnitude)).chain(wrap_arounds(program, goal, state));
+        candidates.extend(rarer.filter(is_usable).take(MOST_CANDIDATES));
+        Rounds { candidates, rounds: Vec::new() }
+    }
+
+    pub fn sample(&mut self, goal: &Goal, watched: &Watched, budget: &Budget) {
+        let mut explorer = Explorer::new(Walker::new(watched.program(), 0));
+        for _ in 0..12 {
+            let mut visits = Vec::new();
+            let length = 400 + 4 * watched.program().procedures[0].edges.len();
+            explorer.run(
+                length,
+                &|_| false,
+                &mut |state| visits.extend(is_head(goal, state).then(|| state.clone())),
+                budget,
+            );
+            // A run that went back to an earlier choice has visits that do not follow each other.
+            if visits.is_sorted_by(|one, next| one.steps < next.steps) && explorer.walker.world.obligations.is_empty() {
+                self.learn(goal, watched, &visits, &mut explorer.walker.world);
+            }
+        }
+    }
+
+    /// False if the counterexample taught nothing.
+    pub fn study(&mut self, goal: &Goal, watched: &Watched, counterexample: &Counterexample) -> bool {
+        let machine = Machine::new(watched.program());
+        let (mut state, mut world) =
+            (machine.start(), World { facts: counterexample.witness.facts.clone(), obligations: Vec::new() });
+        let (known, mut visits) = (self.rounds.len(), Vec::new());
+        for step in &counterexample.witness.path {
+            visits.extend(is_head(goal, &state).then(|| state.clone()));
+            machine.take(&mut state, *step, &mut world, &mut |unknown: &Term| unknown.sort().first_value());
+        }
+        self.learn(goal, watched, &visits[visits.len().saturating_sub(200)..], &mut world);
+        self.rounds.len() > known
+    }
+
+    fn learn(&mut self, goal: &Goal, watched: &Watched, visits: &[State], world: &mut World) {
+        let machine = Machine::new(watched.program());
+        let mut value = |state: &State, term: &Term| {
+            machine
+                .evaluate(state, term, world, &mut |unknown: &Term| unknown.sort().first_value())
+                .term()
+                .as_value()
+                .cloned()
+        };
+        let is_recursion = goal.is_recursion();
+        if goal.is_across_ticks() {
+            let mut holds = |state: &State, condition: &Term| value(state, condition) == Some(Value::Bool(true));
+            let (observed, mut pairs) = (goal.observed(), Vec::new());
+            // A round lasts until each fairness condition has been true, unless the wait ends first.
+            let mut round: Option<(&State, Vec<&Term>)> = None;
+            for state in visits {
+                round.iter_mut().for_each(|(_, missing)| missing.retain(|fair| !holds(state, fair)));
+                if !holds(state, &observed[0]) {
+                    round = None;
+                } else if round.as_ref().is_none_or(|(_, missing)| missing.is_empty()) {
+                    pairs.extend(
+                        round.replace((state, observed[1..].iter().collect())).map(|(start, _)| [start, state]),
+                    );
+                }
+            }
+            for pair in pairs {
+                let [before, after] =
+                    pair.map(|state| self.candidates.iter().map(|term| value(state, term)?.as_rational()).collect());
+                self.rounds.extend(Option::zip(before, after).map(<[_; 2]>::from));
+            }
+            return;
+        }
+        for (at, after) in visits.iter().enumerate() {
+            let is_earlier = |before: &&State| {
+                if is_recursion {
+                    before.callers.len() < after.callers.len()
+                } else {
+                    before.callers.len() == after.callers.len()
+                }
+            };
+            let Some(before) = visits[..at]
+                .iter()
+                .rfind(is_earlier)
+                .filter(|_| value(after, &watched.armed.term()) == Some(Value::Bool(true)))
+            else {
+                continue;
+            };
+            let [before, after] = [before, after]
+                .map(|state| self.candidates.iter().map(|term| value(state, term)?.as_rational()).collect());
+            self.rounds.extend(Option::zip(before, after).map(<[_; 2]>::from));
+        }
+    }
+
+    /// Empty if no round has been seen; None if no combination of candidates falls in every round.
+    pub fn ranking(&self) -> Option<Vec<Term>> {
+        let (mut rounds, mut ranking): (Vec<_>, _) = (self.rounds.iter().collect(), Vec::new());
+        let falls = |at: usize, [before, after]: &[Vec<Rational>; 2]| {
+            before[at] >= Rational::ZERO && &after[at] + real_step() <= before[at]
+        };
+        while !rounds.is_empty() {
+            let never_rises = |at: &usize| rounds.iter().all(|[before, after]| after[*at] <= before[*at]);
+            let explained = |at: &usize| rounds.iter().filter(|round| falls(*at, round)).count();
+            let best = (0..self.candidates.len()).rev().filter(never_rises).max_by_key(explained);
+            let best = best.filter(|best| explained(best) > 0 && ranking.len() < MOST_LEVELS)?;
+            rounds.retain(|round| !falls(best, round));
+            ranking.push(self.candidates[best].clone());
+        }
+        Some(ranking)
+    }
+}
+
+fn is_head(goal: &Goal, state: &State) -> bool {
+    (state.frame.procedure, state.frame.location) == (goal.procedure, goal.head)
+}

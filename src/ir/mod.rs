@@ -1,0 +1,14 @@
+//! Control-flow graphs, and analyses of their shape. Nothing here knows of syntax.
+
+mod builder;
+mod cycles;
+mod graph;
+mod liveness;
+mod periods;
+
+pub use builder::{GraphBuilder, Lowered, Source};
+pub use cycles::{Cycle, Shape};
+pub use graph::*;
+pub use liveness::live_variables;
+
+pub use periods::{periods, wrap_counters};

@@ -1,0 +1,45 @@
+//! The only code that can make a `Proof` or a `Counterexample`. It takes a program as it was lowered, and evidence
+//! from anywhere, which it does not trust. It knows no engine.
+
+mod axioms;
+mod c2star;
+mod clauses;
+mod counterexample;
+mod cycles;
+mod definitions;
+mod evidence;
+mod finite;
+mod focus;
+mod method;
+mod obligations;
+mod proof;
+mod question;
+mod recurrence;
+mod symbolic;
+mod trail;
+mod unfold;
+mod unrolling;
+mod watch;
+
+#[cfg(test)]
+mod forgeries;
+
+pub use axioms::related_axioms;
+pub use c2star::{PathFormula, PhasePath, PhaseState, ReplayedPath, certify, replay_path};
+pub use clauses::{Application, Block, Clauses, Cuts, Lemmas, Predicate};
+pub use counterexample::{Counterexample, confirm};
+pub use cycles::{Goal, goals};
+pub use definitions::sound_definitions;
+pub use evidence::Evidence;
+pub use finite::{Code, Coding, Encoding};
+pub use focus::Focus;
+pub use method::{Explanation, Method};
+pub use obligations::Obligation;
+pub use proof::Proof;
+pub use question::Question;
+pub use recurrence::Round;
+pub use symbolic::Failure;
+pub use trail::{Move, Trail};
+pub use unfold::Unfolded;
+pub use unrolling::Unrolling;
+pub use watch::{Watched, real_step};

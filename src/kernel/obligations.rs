@@ -1,0 +1,168 @@
+//! The solver queries that make invariants a proof.
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+
+use super::clauses::{Block, Clauses, Cuts, Lemmas};
+use super::symbolic::Frontier;
+use super::unrolling::Unrolling;
+use crate::ir::{Check, Location, Program};
+use crate::logic::{Routine, Term};
+use crate::smt::{Session, Stop};
+
+/// Formulas that are unsatisfiable together.
+#[derive(Clone, Debug)]
+pub struct Obligation {
+    pub title: String,
+    pub formulas: Vec<Term>,
+}
+
+/// Clauses with a candidate solution.
+pub(super) struct Argument {
+    pub clauses: Clauses,
+    lemmas: Lemmas,
+}
+
+impl Argument {
+    pub fn new(
+        program: Program,
+        cuts: &Cuts,
+        offered: &IndexMap<(Routine, Location), Vec<Term>>,
+    ) -> Result<Argument, Stop> {
+        let kept: indexmap::IndexSet<_> = offered.values().flatten().flat_map(Term::variables).collect();
+        let is_location = |at: &Location| (2..program.procedures[0].location_count).contains(at);
+        let at = cuts.at.iter().copied().filter(is_location).collect();
+        let clauses = Clauses::new(program, Cuts { at, rounds: cuts.rounds, kept: kept.into_iter().collect() });
+        let mut lemmas = clauses.no_lemmas();
+        for (predicate, own) in clauses.predicates.iter().zip(&mut lemmas) {
+            let routine = clauses.program.procedures[predicate.procedure].name.clone();
+            *own = offered.get(&(routine, predicate.location)).cloned().unwrap_or_default();
+            // Any other variable could be one that the clauses define.
+            if !own.iter().all(|lemma| *lemma.sort() == crate::logic::Sort::Bool && predicate.admits(lemma)) {
+                return Err(Stop::gave_up("an invariant speaks of what its place does not have"));
+            }
+        }
+        Ok(Argument { clauses, lemmas })
+    }
+
+    /// Those of `checks` that the lemmas exclude, if they are inductive.
+    pub fn confirm(&self, checks: &[Check], depth: usize, session: &mut Session) -> Result<Vec<Check>, Stop> {
+        session.assert(&*self.clauses.program.axioms);
+        let proved = match depth {
+            0 => self.clauses.excluded(&self.lemmas, checks, session)?,
+            _ if session.refutes(&self.induction(checks, depth)?)? => checks.to_vec(),
+            _ => Vec::new(),
+        };
+        for block in self.clauses.blocks.iter().filter(|_| !proved.is_empty()) {
+            let goals = self.clauses.preservation(block, &self.lemmas);
+            session.push();
+            session.assert(&if goals.is_empty() { Vec::new() } else { self.clauses.assuming(block, &self.lemmas) });
+            for goal in goals {
+                if !session.refutes(&[goal])? {
+                    return Err(Stop::gave_up("an invariant failed its re-check"));
+                }
+            }
+            session.pop();
+        }
+        Ok(proved)
+    }
+
+    pub fn obligations(&self, checks: &[Check], depth: usize) -> Vec<Obligation> {
+        let (mut all, checks_set) = (Vec::new(), FxHashSet::from_iter(checks));
+        for block in &self.clauses.blocks {
+            let kept = self.clauses.preservation(block, &self.lemmas).into_iter();
+            let failure =
+                Some(block.failure(|check| depth == 0 && checks_set.contains(check))).filter(|it| !it.is_false());
+            let goals = kept.map(|goal| (goal, "an invariant is established or kept"));
+            for (goal, title) in goals.chain(failure.map(|goal| (goal, "the error locations are not reached"))) {
+                all.push((title, [self.clauses.assuming(block, &self.lemmas), vec![goal]].concat()));
+            }
+        }
+        let step = (depth > 0).then(|| self.induction(checks, depth).ok()).flatten();
+        all.extend(step.map(|formulas| ("the base case and the step hold", formulas)));
+        if all.is_empty() {
+            all.push(("no path of the program leads to the error locations", vec![false.into()]));
+        }
+        let axioms = &*self.clauses.program.axioms;
+        all.into_iter()
+            .map(|(title, own)| Obligation { title: title.into(), formulas: [&own, axioms].concat() })
+            .collect()
+    }
+
+    /// Satisfiable if a check fails in the first rounds, or in the last of `depth` rounds from where the lemmas hold.
+    fn induction(&self, checks: &[Check], depth: usize) -> Result<Vec<Term>, Stop> {
+        let Clauses { program, predicates, cuts, .. } = &self.clauses;
+        let ([graph], true) = (&program.procedures[..], cuts.rounds.is_none()) else {
+            return Err(Stop::gave_up("induction needs a program without calls"));
+        };
+        let mut unrolling = Unrolling::new(graph, &cuts.kept);
+        let round = |unrolling: &mut Unrolling| {
+            Term::some(unrolling.advance().into_iter().filter(|it| checks.contains(&it.check)).map(|it| it.guard))
+        };
+        let early = Term::some(Vec::from_iter((0..depth).map(|_| round(&mut unrolling))));
+        let (encoder, mut anywhere) = (&mut unrolling.encoder, Frontier::new());
+        let mut rest = encoder.start();
+        for (predicate, lemmas) in predicates.iter().zip(&self.lemmas) {
+            let (mut state, is_here) = (rest.clone(), encoder.fresh_flag());
+            encoder.restrict(&mut rest, is_here.negated(), true);
+            encoder.restrict(&mut state, is_here, true);
+            encoder.restrict(&mut state, Term::all(lemmas.clone()), false);
+            anywhere.insert(predicate.location, vec![state]);
+        }
+        unrolling.frontier = anywhere;
+        let late = (0..depth).fold(Term::from(true), |_, _| round(&mut unrolling));
+        Ok([unrolling.definitions(), &[early.or(&late)]].concat())
+    }
+}
+
+impl Clauses {
+    pub fn assuming(&self, block: &Block, lemmas: &Lemmas) -> Vec<Term> {
+        self.premises(block, |predicate| Term::all(lemmas[predicate].clone()))
+    }
+
+    /// What must be impossible in a block for the lemmas to be kept.
+    pub fn preservation(&self, block: &Block, lemmas: &Lemmas) -> Vec<Term> {
+        /// A solver refutes a few lemmas at a time far sooner than a long disjunction.
+        const TOGETHER: usize = 12;
+        let mut goals = vec![block.overflow.clone()];
+        for exit in &block.exits {
+            let (quantified, plain): (Vec<_>, Vec<_>) =
+                lemmas[exit.predicate].iter().cloned().partition(Term::has_quantifier);
+            let groups = quantified.into_iter().chain(plain.chunks(TOGETHER).map(|group| Term::all(group.to_vec())));
+            goals.extend(groups.map(|lemma| exit.guard.and(&self.instance(exit, &lemma).negated())));
+        }
+        goals.retain(|goal| !goal.is_false());
+        goals
+    }
+
+    /// The checks that cannot fail where the lemmas hold. A hard one takes only its share of the work.
+    pub fn excluded(&self, lemmas: &Lemmas, checks: &[Check], session: &mut Session) -> Result<Vec<Check>, Stop> {
+        let mut proved: indexmap::IndexSet<_> = checks.iter().collect();
+        let usual = session.set_patience(None);
+        for block in &self.blocks {
+            let here: indexmap::IndexSet<_> =
+                block.failures.iter().map(|it| &it.check).filter(|it| proved.contains(it)).collect();
+            let here = Vec::from_iter(here);
+            if here.is_empty() {
+                continue;
+            }
+            session.push();
+            session.assert(&self.assuming(block, lemmas));
+            // Halving finds the few failures among many checks quickly.
+            let mut groups = vec![&here[..]];
+            while let Some(group) = groups.pop() {
+                let share = session.budget().work_left().share(if checks.len() == 1 { 2 } else { 8 });
+                session.set_patience(Some(usual.map_or(share, |usual| usual.min(share))));
+                let members = FxHashSet::from_iter(group);
+                match group {
+                    _ if session.refutes(&[block.failure(|check| members.contains(&check))])? => {}
+                    [only] => drop(proved.shift_remove(only)),
+                    _ => groups.extend(group.chunks(group.len().div_ceil(2))),
+                }
+            }
+            session.pop();
+        }
+        session.set_patience(usual);
+        Ok(proved.into_iter().cloned().collect())
+    }
+}

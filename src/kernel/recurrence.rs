@@ -1,0 +1,80 @@
+//! An execution that never ends although no state repeats: one round, with the same choices, is enabled in every
+//! state of a set and ends in the set.
+
+use std::sync::Arc;
+
+use super::counterexample::Counterexample;
+use super::cycles::Goal;
+use crate::exec::{Datum, Machine, Silent, State, StepKind, World};
+use crate::ir::{Role, Step};
+use crate::logic::{Term, Value, Version};
+use crate::smt::{Session, Stop};
+
+/// A replayed execution, stopped where its last round starts.
+pub struct Round<'a> {
+    found: &'a Counterexample,
+    machine: Machine<'a>,
+    start: State,
+    world: World,
+    steps: &'a [Step],
+}
+
+impl<'a> Round<'a> {
+    pub fn of(found: &'a Counterexample) -> Option<Round<'a>> {
+        let (machine, (_, path)) = (Machine::new(&found.program), found.witness.path.split_last()?);
+        let (stem, steps) =
+            path.split_at(path.iter().rposition(|step| found.program.edge(*step).role == Role::LoopStart)? + 1);
+        let (mut start, mut world) =
+            (machine.start(), World { facts: found.witness.facts.clone(), obligations: Vec::new() });
+        stem.iter().for_each(|step| _ = machine.take(&mut start, *step, &mut world, &mut Silent));
+        Some(Round { found, machine, start, world, steps })
+    }
+
+    pub fn value(&mut self, term: &Term) -> Option<Value> {
+        self.machine.evaluate(&self.start, term, &mut self.world, &mut Silent).term().as_value().cloned()
+    }
+
+    /// The endless execution, if the round starts in `set` and can repeat from each of its states.
+    pub fn recurs(
+        &mut self,
+        goal: &Goal,
+        set: &Term,
+        session: &mut Session,
+    ) -> Result<Option<Arc<Counterexample>>, Stop> {
+        let is_entered = self.value(set) == Some(Value::Bool(true)) && self.found.check == goal.check;
+        let Some(escape) = self.escape(set, goal).filter(|_| is_entered) else { return Ok(None) };
+        Ok(session.refutes(&escape)?.then(|| {
+            let Counterexample { program, witness, trace, check } = self.found;
+            let mut trace = trace.clone();
+            trace.steps.last_mut().into_iter().for_each(|last| last.kind = StepKind::Recurs(set.tidied()));
+            Arc::new(Counterexample { program: program.clone(), witness: witness.clone(), trace, check: check.clone() })
+        }))
+    }
+
+    /// Formulas that are unsatisfiable if the round leads from every state of `set` back into it.
+    fn escape(&self, set: &Term, goal: &Goal) -> Option<[Term; 2]> {
+        let (machine, mut state, is_recursion) = (&self.machine, self.start.clone(), goal.is_recursion());
+        let mut world = World { facts: self.world.facts.clone(), obligations: Vec::new() };
+        let inputs = machine.program.procedures[state.frame.procedure].inputs.iter().filter(|_| is_recursion);
+        // The watcher's own variables keep the values that the start of the round gave them.
+        let written = self.steps.iter().flat_map(|step| machine.program.edge(*step).action.writes());
+        for variable in written.filter(|each| !goal.is_across_ticks() || !each.name().is_ghost()).chain(inputs) {
+            if machine.read(&state, &variable.term()).is_some() {
+                machine.write(&mut state, variable, Datum::Open(variable.version(Version::Symbolic(0)).term()));
+            }
+        }
+        let before = machine.evaluate(&state, set, &mut world, &mut Silent).term();
+        let depth = state.callers.len();
+        let mut take =
+            |step: &Step| machine.take(&mut state, *step, &mut world, &mut Silent) && state.callers.len() >= depth;
+        if !self.steps.iter().all(&mut take) || state.callers.len() != depth && !is_recursion {
+            return None;
+        }
+        // Across ticks, the watcher's last condition says that the wait went on and the round was fair.
+        let last = machine.program.edge(*self.found.witness.path.last()?).action.terms()[0].conjuncts();
+        let is_fair = |part: &Term| goal.is_across_ticks() && part.as_variable().is_some_and(|it| it.name().is_ghost());
+        let wanted = Term::all(last.into_iter().filter(is_fair)).and(set);
+        let after = machine.evaluate(&state, &wanted, &mut world, &mut Silent).term();
+        Some([before, Term::all(world.obligations).and(&after).negated()])
+    }
+}

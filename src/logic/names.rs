@@ -1,0 +1,237 @@
+//! What variables and functions are called. Identity is structure; text is made last, for people and solvers.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Domain, Integer, Sort, Term, Value, Variable};
+
+/// A word of the source.
+pub type Name = Arc<str>;
+
+/// A node, variable or requirement, or one member of a family of them.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Member {
+    pub name: Name,
+    pub index: Option<i64>,
+}
+
+/// Something that has a control-flow graph.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Routine {
+    Ticks,
+    Procedure(Name),
+    Update(Member),
+    /// Made to ask a question; it stands nowhere in the source.
+    Auxiliary(&'static str),
+}
+
+/// An uninterpreted function or constant.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Symbol {
+    Constant(Name),
+    Function(Name),
+    Auxiliary(&'static str, usize),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum VariableName {
+    Global(Name),
+    State {
+        node: Member,
+        variable: Member,
+    },
+    /// `body` tells apart the implementations of one procedure.
+    Local {
+        routine: Routine,
+        body: usize,
+        name: Name,
+    },
+    /// What a variable was when the routine started.
+    Old(Routine, Variable),
+    /// Of the `binder`th quantifier of its owner, or with zero a function's parameter.
+    Bound {
+        owner: Name,
+        binder: usize,
+        name: Name,
+    },
+    Monitor(Monitor),
+    /// Added by a transformation. One with a routine is local to it.
+    Ghost {
+        routine: Option<Routine>,
+        purpose: &'static str,
+        number: usize,
+    },
+    Version(Variable, Version),
+}
+
+/// Why there is a copy of a variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Version {
+    /// The input that it became at this step of an execution.
+    Step(usize),
+    /// One of its values in a formula.
+    Symbolic(usize),
+    /// In a copy of its procedure, inlined into `root` inside so many calls of itself.
+    Inlined { root: usize, nesting: usize },
+    /// A binder that had to give way to another of its name.
+    Renamed(usize),
+    /// A binder while its body is being rewritten.
+    Opened(usize),
+}
+
+/// What a variable remembers about earlier points of an execution.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Monitor {
+    Previous(Term),
+    /// After how many ticks in a row the condition was true, up to a limit.
+    Streak(Term, Integer),
+    /// Set to a length after each tick at which the condition is true, and falling to zero after the others.
+    Afterglow(Term, Integer),
+    Since(Term, Term),
+    /// For how many points the oldest trigger has had no response, up to one more than the deadline.
+    Waiting {
+        trigger: Term,
+        response: Term,
+        deadline: Integer,
+    },
+    /// Whether a trigger still has no response.
+    Pending {
+        trigger: Term,
+        response: Term,
+    },
+}
+
+impl Member {
+    pub fn single(name: impl Into<Name>) -> Member {
+        Member { name: name.into(), index: None }
+    }
+}
+
+impl Symbol {
+    pub fn is_auxiliary(&self) -> bool {
+        matches!(self, Symbol::Auxiliary(..))
+    }
+}
+
+impl Monitor {
+    pub fn domain(&self) -> Domain {
+        let up_to = |most: Integer| Domain::Range(Value::Int(Integer::ZERO), Value::Int(most));
+        match self {
+            Monitor::Previous(subject) => Domain::Whole(subject.sort().clone()),
+            Monitor::Streak(_, length) | Monitor::Afterglow(_, length) => up_to(length.clone()),
+            Monitor::Waiting { deadline, .. } => up_to(deadline + Integer::ONE),
+            Monitor::Since(..) | Monitor::Pending { .. } => Domain::Whole(Sort::Bool),
+        }
+    }
+
+    pub fn operands(&self) -> Vec<&Term> {
+        match self {
+            Monitor::Previous(only) | Monitor::Streak(only, _) | Monitor::Afterglow(only, _) => vec![only],
+            Monitor::Since(first, second)
+            | Monitor::Waiting { trigger: first, response: second, .. }
+            | Monitor::Pending { trigger: first, response: second } => vec![first, second],
+        }
+    }
+
+    pub fn variable(self) -> Variable {
+        let sort = match &self {
+            Monitor::Previous(subject) => subject.sort().clone(),
+            Monitor::Since(..) | Monitor::Pending { .. } => Sort::Bool,
+            _ => Sort::Int,
+        };
+        Variable::new(VariableName::Monitor(self), sort)
+    }
+}
+
+impl VariableName {
+    /// The routine whose frame holds it.
+    pub fn routine(&self) -> Option<&Routine> {
+        match self {
+            VariableName::Local { routine, .. } | VariableName::Old(routine, _) => Some(routine),
+            VariableName::Ghost { routine, .. } => routine.as_ref(),
+            VariableName::Version(original, _) => original.name().routine(),
+            _ => None,
+        }
+    }
+
+    pub fn is_ghost(&self) -> bool {
+        match self {
+            VariableName::Version(original, _) => original.name().is_ghost(),
+            name => matches!(name, VariableName::Ghost { .. }),
+        }
+    }
+
+    /// Whether the source declares it.
+    pub fn is_declared(&self) -> bool {
+        matches!(self, VariableName::Global(_) | VariableName::State { .. } | VariableName::Local { .. })
+    }
+
+    /// With its owner. Saved counterexamples name their inputs so.
+    pub fn qualified(&self) -> String {
+        match self {
+            VariableName::Local { routine, body: 0, name } => format!("{routine}::{name}"),
+            VariableName::Local { routine, body, name } => format!("{routine}/{body}::{name}"),
+            VariableName::Old(routine, _) | VariableName::Ghost { routine: Some(routine), .. } => {
+                format!("{routine}::{self}")
+            }
+            VariableName::Bound { owner, binder: 0, name } => format!("{owner}::{name}"),
+            VariableName::Bound { owner, binder, name } => format!("{owner}/binder{binder}::{name}"),
+            VariableName::Version(original, Version::Step(number) | Version::Symbolic(number)) => {
+                format!("{}@{number}", original.name().qualified())
+            }
+            VariableName::Version(original, _) => original.name().qualified(),
+            _ => self.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Member {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.index {
+            Some(index) => write!(f, "{}[{index}]", self.name),
+            None => f.write_str(&self.name),
+        }
+    }
+}
+
+impl fmt::Display for Routine {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Routine::Ticks => f.write_str("tick loop"),
+            Routine::Procedure(name) => f.write_str(name),
+            Routine::Update(node) => write!(f, "{node}.update"),
+            Routine::Auxiliary(purpose) => f.write_str(purpose),
+        }
+    }
+}
+
+impl fmt::Display for Symbol {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Symbol::Constant(name) | Symbol::Function(name) => f.write_str(name),
+            Symbol::Auxiliary(purpose, number) => write!(f, "{purpose} {number}"),
+        }
+    }
+}
+
+/// As the user wrote it.
+impl fmt::Display for VariableName {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            VariableName::Global(name) | VariableName::Local { name, .. } | VariableName::Bound { name, .. } => {
+                f.write_str(name)
+            }
+            VariableName::State { node, variable } => write!(f, "{node}.{variable}"),
+            VariableName::Old(_, variable) => write!(f, "old({variable})"),
+            VariableName::Monitor(Monitor::Previous(subject)) => write!(f, "prev({subject})"),
+            VariableName::Monitor(Monitor::Streak(condition, _)) => write!(f, "ticks of ({condition})"),
+            VariableName::Monitor(Monitor::Afterglow(condition, _)) => write!(f, "ticks left after ({condition})"),
+            VariableName::Monitor(Monitor::Since(kept, started)) => write!(f, "since({kept}, {started})"),
+            VariableName::Monitor(Monitor::Waiting { response, .. }) => write!(f, "points waited for ({response})"),
+            VariableName::Monitor(Monitor::Pending { response, .. }) => write!(f, "waiting for ({response})"),
+            VariableName::Ghost { purpose, number, .. } => write!(f, "{purpose} {number}"),
+            VariableName::Version(original, Version::Renamed(primes)) => write!(f, "{original}{}", "'".repeat(*primes)),
+            VariableName::Version(original, _) => original.fmt(f),
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Lowers invariants, requirements, covers and fairness to conditions on one point.
+
+use super::translate::{Environment, Outcome, Translator};
+use crate::ir::{CheckKind, Owner, Site};
+use crate::logic::{Member, Monitor, Operator, Routine, Term, fingerprint};
+use crate::model::typed::{self, ClaimKind, Declaration, Item};
+use crate::phase::{Claim, Demand, Memory};
+
+pub fn lower_claims(environment: &Environment, declaration: &Declaration) -> Outcome<Vec<Claim>> {
+    let (mut translator, mut claims) = (Translator::new(environment, declaration, Routine::Ticks), Vec::new());
+    if let Item::Claim(claim) = &declaration.item {
+        translator.claim(claim, &mut claims);
+    }
+    translator.finish(claims)
+}
+
+impl Translator<'_> {
+    /// What has to be remembered for all that was translated since the last call.
+    pub fn memory(&mut self) -> Memory {
+        let mut reads = std::mem::take(&mut self.earlier_reads);
+        reads.append(&mut self.reads);
+        Memory { monitors: self.monitors.drain(..).collect(), saved: self.saved.drain(..).collect(), reads }
+    }
+
+    pub fn claim(&mut self, claim: &typed::Claim, lowered: &mut Vec<Claim>) {
+        self.for_each(claim.family.as_ref(), |this, index| {
+            (this.routine, this.binders, this.old_is_previous) =
+                (Routine::Ticks, 0, claim.kind != ClaimKind::Invariant);
+            this.side_conditions.clear();
+            let (demand, condition, premise) = this.demand(claim);
+            let node = this.node.map(|node| format!("{}.", this.environment.layout.nodes[node].0)).unwrap_or_default();
+            let name = claim.name.clone().map(|name| format!("{node}{}", Member { name, index }).into());
+            // An invariant has no name, so what it says identifies it.
+            let key = match demand {
+                Demand::Always(CheckKind::Invariant) => fingerprint(&condition.stored_key()),
+                _ => fingerprint(&(demand, &name, condition.stored_key())),
+            };
+            let (site, description) = (Site { owner: Owner::Claim(key), index: 0 }, claim.description.clone());
+            let (place, node, memory) = (claim.place, this.node, this.memory());
+            let whole = Claim { site, place, demand, condition, premise, name, description, node, memory };
+            for index in this.side_conditions.drain(..).filter(|each| each.kind == CheckKind::Index) {
+                let site = Site { owner: Owner::Claim(fingerprint(&(key, index.holds.stored_key()))), index: 0 };
+                let (demand, place, condition) = (Demand::Always(index.kind), index.place, index.holds);
+                let unnamed = Claim { premise: None, name: None, description: None, ..whole.clone() };
+                lowered.push(Claim { site, demand, place, condition, ..unnamed });
+            }
+            lowered.push(whole);
+            this.old_is_previous = false;
+        });
+    }
+
+    fn demand(&mut self, claim: &typed::Claim) -> (Demand, Term, Option<Term>) {
+        let Some((response, deadline)) = &claim.response else {
+            let condition = self.term(&claim.condition);
+            let premise = match condition.as_operation() {
+                Some((Operator::Implies, [premise, _])) => Some(premise.clone()),
+                _ => None,
+            };
+            return match claim.kind {
+                ClaimKind::Invariant => (Demand::Always(CheckKind::Invariant), condition, premise),
+                ClaimKind::Requirement => (Demand::Always(CheckKind::Requirement), condition, premise),
+                ClaimKind::Cover => (Demand::Reachable, condition, None),
+                ClaimKind::Fair => (Demand::Fairness, condition, None),
+            };
+        };
+        let (trigger, response) = (self.remembered(&claim.condition), self.remembered(response));
+        let premise = Some(trigger.clone());
+        match deadline.as_ref().map(|deadline| self.length(deadline, 0)) {
+            Some(deadline) => {
+                let most = Term::integer(deadline.clone());
+                let waited = self.monitor(Monitor::Waiting { trigger, response, deadline });
+                (Demand::Always(CheckKind::Requirement), waited.at_most(&most), premise)
+            }
+            None => (Demand::Transient, self.monitor(Monitor::Pending { trigger, response }), premise),
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Ranges, domains, and the members that an index can name.
+
+use std::ops::Range as Positions;
+
+use super::translate::{SideCondition, Translator, unknown};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::ir::CheckKind;
+use crate::logic::{Domain, Integer, Sort, Term, Value};
+use crate::model::Ranged;
+use crate::model::typed::{self, Expression, Fold, Range, State};
+use crate::text::Place;
+
+const LONGEST_RANGE: i64 = 10_000;
+/// Longer sums and choices are built as trees, which keeps terms shallow.
+const LONGEST_CHAIN: usize = 256;
+
+/// Positions of nodes or variables, each with the condition that it is the one meant.
+pub(super) type Options = Vec<(Term, usize)>;
+
+impl Translator<'_> {
+    pub fn indices(&mut self, range: &Range) -> std::ops::RangeInclusive<i64> {
+        let [low, high] = [&range.low, &range.high].map(|end| self.constant(end, Code::InvalidConstant)?.as_integer());
+        let ends = low.zip(high).and_then(|(low, high)| {
+            let small =
+                i64::try_from(&low).ok().zip(i64::try_from(&high).ok()).filter(|_| high - low < LONGEST_RANGE.into());
+            if small.is_none() {
+                self.error(Code::LimitExceeded, range.high.place, "this range has more than 10,000 members");
+            }
+            small
+        });
+        ends.map_or(std::ops::RangeInclusive::new(1, 0), |(low, high)| low..=high)
+    }
+
+    /// Does the work once for each index, or once with none if there is no family.
+    pub fn for_each(&mut self, range: Option<&Range>, mut work: impl FnMut(&mut Self, Option<i64>)) {
+        let Some(range) = range else { return work(self, None) };
+        for index in self.indices(range) {
+            if !self.expands(1, range.high.place) {
+                break;
+            }
+            range.index.iter().for_each(|local| self.frame.bind(*local, Term::integer(index)));
+            work(self, Some(index));
+        }
+    }
+
+    pub fn fold(&mut self, fold: Fold, range: &Range, body: &Expression, sort: &Sort) -> Term {
+        let mut parts = Vec::new();
+        self.for_each(Some(range), |this, _| parts.push(this.term(body)));
+        match fold {
+            Fold::Forall => Term::all(parts),
+            Fold::Exists => Term::some(parts),
+            Fold::Count => {
+                sum(&Vec::from_iter(parts.iter().map(|part| part.choose(&Term::integer(1), &Term::integer(0)))), sort)
+            }
+            Fold::Sum => sum(&parts, sort),
+        }
+    }
+
+    pub fn domain(&mut self, domain: &typed::Domain) -> Option<Domain> {
+        match domain {
+            typed::Domain::Set(members) => {
+                let values = members.iter().map(|member| self.constant(member, Code::InvalidDomain));
+                Some(Domain::set(values.collect::<Option<_>>()?))
+            }
+            typed::Domain::Between(low, high, place) => {
+                let (low, high) = (self.constant(low, Code::InvalidDomain)?, self.constant(high, Code::InvalidDomain)?);
+                if low > high {
+                    self.error(Code::InvalidDomain, *place, format!("the domain {low}..{high} is empty"));
+                }
+                (low <= high).then_some(Domain::Range(low, high))
+            }
+            typed::Domain::OfType(ranged) => self.domain_of(ranged),
+        }
+    }
+
+    pub fn domain_of(&mut self, ranged: &Ranged) -> Option<Domain> {
+        let domain = match ranged {
+            Ranged::Sized(low, high) => Some(Domain::Range(Value::Int(low.clone()), Value::Int(high.clone()))),
+            Ranged::Declared(name) => self.environment.definitions.domains.get(name).cloned(),
+        };
+        self.is_broken |= domain.is_none();
+        domain
+    }
+
+    /// The value of a node's variable. It counts as read.
+    pub fn state(&mut self, state: &State, sort: &Sort, place: Place) -> Term {
+        let options = self.variables_meant(state, place);
+        let is_counted = !self.is_dead || state.index.is_none() && state.node_index.is_none();
+        self.reads.extend(options.iter().filter(|_| is_counted).map(|(_, position)| (*position, place)));
+        let variables = &self.environment.layout.variables;
+        let values: Vec<_> =
+            options.into_iter().map(|(meant, at)| (meant, self.read(&variables[at].variable))).collect();
+        if values.is_empty() { unknown(sort) } else { chosen(&values) }
+    }
+
+    pub fn variables_meant(&mut self, state: &State, place: Place) -> Options {
+        let layout = self.environment.layout;
+        let nodes = match &state.node {
+            Some(name) if let Some(position) = layout.clock_variable(name, &state.variable) => {
+                return vec![(true.into(), position)];
+            }
+            Some(name) => self.nodes_meant(name, state.node_index.as_ref(), place),
+            None => self.node.map(|node| (true.into(), node)).into_iter().collect(),
+        };
+        let (index, mut options) = (state.index.as_ref().map(|index| self.term(index)), Options::new());
+        let conditions = self.side_conditions.len();
+        for (is_node, node) in nodes {
+            let (first, members) = layout.variable_family(node, &state.variable);
+            let before = self.side_conditions.len();
+            let inner = self.members(first, members, index.as_ref(), &state.variable, place);
+            self.side_conditions[before..].iter_mut().for_each(|each| each.holds = is_node.implies(&each.holds));
+            options.extend(inner.into_iter().map(|(is_variable, position)| (is_node.and(&is_variable), position)));
+        }
+        if self.side_conditions.len() > conditions + 1 {
+            let holds = Term::all(self.side_conditions.drain(conditions..).map(|each| each.holds));
+            self.side_conditions.push(SideCondition { place, kind: CheckKind::Index, holds });
+        }
+        options
+    }
+
+    /// Without an index, all members.
+    pub fn nodes_meant(&mut self, name: &str, index: Option<&Expression>, place: Place) -> Options {
+        let (index, (first, members)) =
+            (index.map(|index| self.term(index)), self.environment.layout.node_family(name));
+        self.members(first, members, index.as_ref(), name, place)
+    }
+
+    fn members(
+        &mut self,
+        first: i64,
+        all: Positions<usize>,
+        index: Option<&Term>,
+        name: &str,
+        place: Place,
+    ) -> Options {
+        if all.is_empty()
+            || !self.expands(if index.is_some_and(|it| it.as_value().is_none()) { all.len() } else { 0 }, place)
+        {
+            self.is_broken = true;
+            return Options::new();
+        }
+        let Some(index) = index else { return all.map(|position| (true.into(), position)).collect() };
+        let last = first + (all.len() as i64 - 1);
+        let Some(known) = index.as_value().and_then(Value::as_integer) else {
+            let holds = Term::integer(first).at_most(index).and(&index.at_most(&Term::integer(last)));
+            self.side_conditions.push(SideCondition { place, kind: CheckKind::Index, holds });
+            return (first..=last)
+                .zip(all)
+                .map(|(own, position)| (index.equals(&Term::integer(own)), position))
+                .collect();
+        };
+        let position = usize::try_from(&known - Integer::from(first)).ok().filter(|offset| *offset < all.len());
+        if position.is_none() && !self.is_dead {
+            let error = Diagnostic::new(Code::InvalidConstant, place, format!("there is no `{name}[{known}]`"));
+            self.report(error.note(format!("the members are numbered {first} to {last}")));
+        }
+        position.map(|offset| (true.into(), all.start + offset)).into_iter().collect()
+    }
+}
+
+fn sum(parts: &[Term], sort: &Sort) -> Term {
+    if parts.len() > LONGEST_CHAIN {
+        let (first, second) = parts.split_at(parts.len() / 2);
+        return sum(first, sort).plus(&sum(second, sort));
+    }
+    parts.iter().fold(Term::number(0, sort), |sum, part| sum.plus(part))
+}
+
+/// The value whose condition holds; the last if none does.
+fn chosen(options: &[(Term, Term)]) -> Term {
+    if options.len() > LONGEST_CHAIN {
+        let (first, second) = options.split_at(options.len() / 2);
+        return Term::some(first.iter().map(|(meant, _)| meant.clone())).choose(&chosen(first), &chosen(second));
+    }
+    let last = options[options.len() - 1].1.clone();
+    options.iter().rev().skip(1).fold(last, |rest, (meant, value)| meant.choose(value, &rest))
+}

@@ -1,0 +1,180 @@
+//! Lowers whole procedures: parameters, contracts and bodies.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::statements::Lowering;
+use super::translate::{Environment, Frame, Outcome, Translator};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::ir::{Action, CheckKind, EXIT, Edge, INITIAL, Location, Lowered, Role, Source};
+use crate::logic::{Name, Routine, Term, Variable, VariableName};
+use crate::model::Space;
+use crate::model::typed::{Binding, Body, Declaration, Item, Procedure};
+use crate::text::{DeclarationId, Place};
+
+type Found<'a> = (&'a Declaration, &'a Procedure);
+
+impl<'a> Environment<'a> {
+    fn procedure_at(&self, id: DeclarationId) -> Option<Found<'a>> {
+        let declaration = self.declarations.find(id)?;
+        if let Item::Procedure(procedure) = &declaration.item { Some((declaration, procedure)) } else { None }
+    }
+
+    fn contract(&self, name: &str) -> Option<Found<'a>> {
+        self.procedure_at(self.scope.find(Space::Callables, name)?.place.declaration)
+    }
+
+    fn bodies(&self, name: &str) -> Option<Vec<Found<'a>>> {
+        self.scope.bodies.get(name).into_iter().flatten().map(|id| self.procedure_at(*id)).collect()
+    }
+
+    /// A global that a procedure uses, itself or through calls.
+    fn global_used_by(&self, name: &Name) -> Option<Name> {
+        let (mut reached, mut next) = (IndexSet::from([name]), 0);
+        while let Some(name) = reached.get_index(next).copied() {
+            for (_, procedure) in self.contract(name).into_iter().chain(self.bodies(name).into_iter().flatten()) {
+                if let Some(global) = procedure.globals.first() {
+                    return Some(global.clone());
+                }
+                reached.extend(&procedure.callees);
+            }
+            next += 1;
+        }
+        None
+    }
+}
+
+fn frame_with<'a>((declaration, procedure): Found<'a>, values: impl IntoIterator<Item = Term>) -> Frame<'a> {
+    let mut frame = Frame::of(declaration);
+    procedure
+        .inputs
+        .iter()
+        .chain(&procedure.outputs)
+        .zip(values)
+        .for_each(|(each, value)| frame.bind(each.local, value));
+    frame
+}
+
+/// A procedure without a body gets a graph that does whatever its contract allows.
+pub fn lower_procedure(environment: &Environment, name: &Name) -> Outcome<Arc<Lowered>> {
+    let Some((declared @ (_, contract), bodies)) = environment.contract(name).zip(environment.bodies(name)) else {
+        return Outcome { value: None, diagnostics: Vec::new() };
+    };
+    let (first, shown) = bodies.first().copied().unwrap_or(declared);
+    let mut translator = Translator::new(environment, first, Routine::Procedure(name.clone()));
+    let mut lowering = Lowering::new(&mut translator, shown.place);
+    let (inputs, outputs) = (lowering.declare(&shown.inputs, 0), lowering.declare(&shown.outputs, 0));
+    let frame = |found| frame_with(found, inputs.iter().chain(&outputs).map(Variable::term));
+    lowering.translator.frame = frame(declared);
+
+    let mut assumed: Vec<Term> = environment.definitions.global_conditions.values().cloned().collect();
+    assumed.push(lowering.record_conditions(&contract.inputs, &inputs));
+    let start = lowering.graph.location();
+    let output_condition = lowering.record_conditions(&contract.outputs, &outputs);
+    let (mut at, end) = (start, lowering.graph.location());
+    if bodies.is_empty() {
+        let globals = environment.scope.find(Space::Callables, name).into_iter().flat_map(|symbol| &symbol.modifies);
+        let global = |name: &Name| {
+            let sort = environment.scope.find(Space::Values, name)?.value_type.sort();
+            Some(Variable::new(VariableName::Global(name.clone()), sort))
+        };
+        let havoc = lowering.havoc(globals.filter_map(global).chain(outputs.iter().cloned()).collect());
+        lowering.graph.edge(at, end, havoc, Role::Statement, &lowering.graph.procedure.site());
+    } else {
+        at = contract.requires.iter().fold(at, |at, clause| lowering.clause(at, clause, None));
+        lowering.graph.procedure.entry_condition = Term::all(assumed);
+    }
+    for (number, (found, body)) in bodies.iter().filter_map(|found| Some((found, found.1.body.as_ref()?))).enumerate() {
+        lowering.translator.frame = frame(*found);
+        lowering.body(body, number, &output_condition, at, end);
+    }
+    lowering.translator.frame = frame(declared);
+    // Free postconditions come last, so that they cannot make the checked ones trivial.
+    let (free, checked): (Vec<_>, Vec<_>) = contract.ensures.iter().partition(|clause| clause.is_free);
+    let kind = (!bodies.is_empty()).then_some(CheckKind::Ensures);
+    at = checked.into_iter().chain(free).fold(end, |at, clause| lowering.clause(at, clause, kind));
+    (lowering.graph.procedure.inputs, lowering.graph.procedure.outputs) = (inputs, outputs);
+    let lowered = lowering.finish(start, at);
+    translator.finish(Arc::new(lowered))
+}
+
+impl Lowering<'_, '_> {
+    fn declare(&mut self, bindings: &[Binding], body: usize) -> Vec<Variable> {
+        let declare = |binding: &Binding| {
+            let (local, routine) = (&self.translator.frame.locals[binding.local], self.translator.routine.clone());
+            let variable =
+                Variable::new(VariableName::Local { routine, body, name: local.name.clone() }, local.sort.clone());
+            self.translator.frame.bind(binding.local, variable.term());
+            variable
+        };
+        bindings.iter().map(declare).collect()
+    }
+
+    /// Remembers the `where` clauses and domains of these variables, and returns their conjunction.
+    fn record_conditions(&mut self, bindings: &[Binding], variables: &[Variable]) -> Term {
+        Term::all(bindings.iter().zip(variables).map(|(binding, variable)| {
+            let mut condition = binding.condition.as_ref().map_or(true.into(), |stated| self.translator.term(stated));
+            let ranged = &self.translator.frame.locals[binding.local].ranged;
+            if let Some(domain) = ranged.as_ref().and_then(|ranged| self.translator.domain_of(ranged)) {
+                condition = condition.and(&domain.holds(&variable.term()));
+                self.ranges.insert(variable.clone(), domain);
+            }
+            self.conditions.insert(variable.clone(), condition.clone());
+            condition
+        }))
+    }
+
+    pub fn body(&mut self, body: &Body, number: usize, assumed: &Term, from: Location, to: Location) {
+        let locals = self.declare(&body.locals, number);
+        let assumed = assumed.and(&self.record_conditions(&body.locals, &locals));
+        self.graph.procedure.locals.extend(locals);
+        self.end = to;
+        self.labels.clear();
+        let start = self.start_of(&body.statements, to);
+        self.graph.hidden(from, start, Action::Assume(assumed));
+        self.block(&body.statements, start, to);
+    }
+
+    /// Checks the callee's preconditions and the domains of its parameters.
+    pub fn before_call(
+        &mut self,
+        callee: &Name,
+        name: Place,
+        arguments: &[Term],
+        mut at: Location,
+        call: Place,
+    ) -> Location {
+        let environment = self.translator.environment;
+        if let Some(global) = self.translator.node.and_then(|_| environment.global_used_by(callee)) {
+            let message = format!("an update cannot call `{callee}`, which uses the global `{global}`");
+            self.translator
+                .report(Diagnostic::new(Code::IllegalUse, name, message).help("pass the value as a parameter"));
+        }
+        let Some(found @ (declaration, contract)) = environment.contract(callee) else {
+            self.translator.is_broken = true;
+            return at;
+        };
+        for (local, argument) in contract.inputs.iter().map(|input| &declaration.locals[input.local]).zip(arguments) {
+            if let Some(domain) = local.ranged.as_ref().and_then(|ranged| self.translator.domain_of(ranged)) {
+                let source = Source { place: call, clause: Some(local.place) };
+                at = self.graph.clause(at, domain.holds(argument), Some(CheckKind::Range), source);
+            }
+        }
+        self.translator.in_frame(frame_with(found, arguments.iter().cloned()), |translator| {
+            contract.requires.iter().filter(|clause| !clause.is_free).fold(at, |at, clause| {
+                let source = Source { place: call, clause: Some(clause.place) };
+                self.graph.clause(at, translator.term(&clause.condition), Some(CheckKind::Requires), source)
+            })
+        })
+    }
+
+    pub fn finish(self, start: Location, end: Location) -> Lowered {
+        let (mut graph, saved) = (self.graph, std::mem::take(&mut self.translator.saved));
+        let copies = saved.iter().map(|(current, copy)| (copy.clone(), current.term())).collect();
+        graph.procedure.locals.extend(saved.into_values());
+        graph.procedure.edges.insert(0, Edge::hidden(INITIAL, start, Action::Assign(copies)));
+        graph.hidden(end, EXIT, Action::skip());
+        Lowered { procedure: Arc::new(graph.procedure), sources: graph.sources }
+    }
+}

@@ -1,0 +1,302 @@
+//! A declaration with every name resolved and every expression typed. Families and templates are not yet expanded.
+
+use super::{Ranged, Setting};
+use crate::logic::{Name, Rational, Sort, Symbol, Value};
+pub use crate::syntax::tree::{Binary, ClaimKind, Fold, Unary};
+use crate::text::{DeclarationId, Place};
+
+/// A position in `Declaration::locals`.
+pub type LocalId = usize;
+/// Counts the labels of one declaration.
+pub type LabelId = usize;
+
+#[derive(Debug, PartialEq)]
+pub struct Declaration {
+    pub item: Item,
+    /// Parameters, locals, bound variables and indices.
+    pub locals: Vec<Local>,
+    /// The constants and functions that it names.
+    pub symbols: Vec<Symbol>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Local {
+    pub name: Name,
+    pub sort: Sort,
+    pub ranged: Option<Ranged>,
+    pub place: Place,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Item {
+    /// It only declares names.
+    Nothing,
+    RangedTypes(Vec<(Name, Domain)>),
+    Constants {
+        names: Vec<(Name, Place)>,
+        sort: Sort,
+        is_unique: bool,
+        value: Option<Expression>,
+    },
+    Axiom(Expression),
+    Function(Function),
+    /// Those that have a `where` clause.
+    Globals(Vec<(Name, Expression)>),
+    Procedure(Procedure),
+    Option {
+        name: &'static str,
+        setting: Setting,
+        name_place: Place,
+        value_place: Place,
+    },
+    Define(Expression),
+    Template(Vec<Parameter>, NodeBody),
+    Node(Node),
+    Phase(Phase),
+    Claim(Claim),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Function {
+    pub name: Name,
+    pub parameters: Vec<LocalId>,
+    pub result: Sort,
+    pub body: Option<Expression>,
+    /// The SMT-LIB operator of `{:builtin}`, with its indices.
+    pub built_in: Option<(String, Vec<u32>, Place)>,
+}
+
+/// A procedure, or an implementation of one.
+#[derive(Debug, PartialEq)]
+pub struct Procedure {
+    pub place: Place,
+    pub inputs: Vec<Binding>,
+    pub outputs: Vec<Binding>,
+    pub requires: Vec<Clause>,
+    pub ensures: Vec<Clause>,
+    pub body: Option<Body>,
+    /// The globals and procedures that it names.
+    pub globals: Vec<Name>,
+    pub callees: Vec<Name>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Binding {
+    pub local: LocalId,
+    pub condition: Option<Expression>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Clause {
+    pub condition: Expression,
+    pub is_free: bool,
+    pub place: Place,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Body {
+    pub locals: Vec<Binding>,
+    pub statements: Vec<Statement>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Parameter {
+    pub local: LocalId,
+    pub is_constant: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Node {
+    pub name: Name,
+    pub place: Place,
+    pub family: Option<Range>,
+    pub period: Option<Expression>,
+    pub source: NodeSource,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum NodeSource {
+    Body(NodeBody),
+    /// The arguments are in the order of the template's parameters.
+    Instance(DeclarationId, Vec<Expression>),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct NodeBody {
+    pub variables: Vec<NodeVariable>,
+    pub reads: Vec<Expression>,
+    pub update: Option<Body>,
+    pub assumptions: Vec<Clause>,
+    pub claims: Vec<Claim>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct NodeVariable {
+    pub name: Name,
+    pub family: Option<Range>,
+    pub sort: Sort,
+    pub domain: Option<Domain>,
+    pub initial: Option<Choice>,
+    pub place: Place,
+    /// Just before the semicolon.
+    pub end: Place,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Domain {
+    Between(Expression, Expression, Place),
+    Set(Vec<Expression>),
+    OfType(Ranged),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Range {
+    pub index: Option<LocalId>,
+    pub low: Expression,
+    pub high: Expression,
+}
+
+/// An expression, or `*`.
+#[derive(Debug, PartialEq)]
+pub struct Choice {
+    pub expression: Option<Expression>,
+    pub place: Place,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Phase {
+    pub name: Name,
+    pub place: Place,
+    pub is_once: bool,
+    pub nodes: Vec<(Name, Option<Expression>, Place)>,
+    pub transitions: Vec<Transition>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Transition {
+    pub is_chained: bool,
+    pub guard: Option<Choice>,
+    pub target: Option<Name>,
+    pub place: Place,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Claim {
+    pub kind: ClaimKind,
+    pub name: Option<Name>,
+    pub description: Option<Name>,
+    pub family: Option<Range>,
+    pub condition: Expression,
+    /// With the deadline.
+    pub response: Option<(Expression, Option<Expression>)>,
+    pub place: Place,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Statement {
+    pub kind: StatementKind,
+    /// For a compound statement, of its head.
+    pub place: Place,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum StatementKind {
+    Assign(Vec<(Expression, Expression)>),
+    Havoc(Vec<Expression>),
+    Assume(Expression),
+    Assert(Expression),
+    Call { targets: Vec<Expression>, callee: Name, callee_place: Place, arguments: Vec<Expression> },
+    If { guard: Option<Expression>, then: Vec<Statement>, otherwise: Vec<Statement> },
+    While { guard: Option<Expression>, invariants: Vec<Clause>, measure: Vec<Expression>, body: Vec<Statement> },
+    For(Range, Vec<Statement>),
+    Switch { subject: Expression, cases: Vec<Case>, otherwise: Option<Vec<Statement>> },
+    Break(Option<LabelId>),
+    Return,
+    Label(LabelId),
+    Goto(Vec<(LabelId, Place)>),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Case {
+    pub values: Vec<Expression>,
+    pub body: Vec<Statement>,
+    pub place: Place,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Expression {
+    pub kind: Box<ExpressionKind>,
+    pub sort: Sort,
+    pub place: Place,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum ExpressionKind {
+    Value(Value),
+    Seconds(Rational),
+    Local(LocalId),
+    Constant(Name),
+    Global(Name),
+    Define(DeclarationId),
+    State(State),
+    Old(Expression),
+    Unary(Unary, Expression),
+    Binary(Binary, Expression, Expression),
+    Function(Name, Vec<Expression>),
+    BuiltIn(BuiltIn, Vec<Expression>),
+    Select(Expression, Vec<Expression>),
+    Store(Expression, Vec<Expression>, Expression),
+    /// The highest and the lowest bit, both included.
+    Extract(Expression, u32, u32),
+    Conditional(Expression, Expression, Expression),
+    Quantifier {
+        universal: bool,
+        bound: Vec<LocalId>,
+        body: Expression,
+    },
+    Fold(Fold, Range, Expression),
+}
+
+/// A variable of a node, each perhaps a member of a family.
+#[derive(Debug, PartialEq)]
+pub struct State {
+    /// None for the node in which the expression stands.
+    pub node: Option<Name>,
+    pub node_index: Option<Expression>,
+    pub variable: Name,
+    pub index: Option<Expression>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BuiltIn {
+    Min,
+    Max,
+    Abs,
+    Clamp,
+    Prev,
+    Rose,
+    Fell,
+    Held,
+    Recently,
+    Since,
+}
+
+impl BuiltIn {
+    /// Each with its name, its parameters and what it means.
+    pub const ALL: [(BuiltIn, &str, &[&str], &str); 10] = [
+        (BuiltIn::Min, "min", &["a", "b"], "The lesser of two numbers."),
+        (BuiltIn::Max, "max", &["a", "b"], "The greater of two numbers."),
+        (BuiltIn::Abs, "abs", &["x"], "A number without its sign."),
+        (BuiltIn::Clamp, "clamp", &["x", "low", "high"], "`x`, or the bound that it passes."),
+        (BuiltIn::Prev, "prev", &["e"], "`e` one tick earlier. In an update, `e` as the tick found it."),
+        (BuiltIn::Rose, "rose", &["e"], "`e && !prev(e)`"),
+        (BuiltIn::Fell, "fell", &["e"], "`!e && prev(e)`"),
+        (BuiltIn::Held, "held", &["e", "ticks"], "`e` was true after each of the last `ticks` ticks."),
+        (BuiltIn::Recently, "recently", &["e", "ticks"], "`e` was true after one of the last `ticks` ticks."),
+        (BuiltIn::Since, "since", &["a", "b"], "`b` was true at some point, and `a` at each later one."),
+    ];
+
+    pub fn named(name: &str) -> Option<(BuiltIn, &'static str, &'static [&'static str], &'static str)> {
+        BuiltIn::ALL.into_iter().find(|(_, known, ..)| *known == name)
+    }
+}

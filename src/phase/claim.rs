@@ -1,0 +1,62 @@
+//! What a system claims about the points of its executions.
+
+use crate::ir::{Check, CheckKind, Site};
+use crate::logic::{Name, Term, Variable};
+use crate::text::Place;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Demand {
+    /// The condition holds at every point.
+    Always(CheckKind),
+    /// It holds at some point of some execution.
+    Reachable,
+    /// No fair execution keeps it true from some point on.
+    Transient,
+    /// Only executions in which it is true at endlessly many points are fair.
+    Fairness,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Claim {
+    pub site: Site,
+    pub place: Place,
+    pub demand: Demand,
+    pub condition: Term,
+    /// The left side of `==>` or `leads to`.
+    pub premise: Option<Term>,
+    /// With its node and index, as in `Over[3].Settles`.
+    pub name: Option<Name>,
+    pub description: Option<Name>,
+    /// The position of the node in which it stands.
+    pub node: Option<usize>,
+    pub memory: Memory,
+}
+
+/// What some code needs to have remembered at each point.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Memory {
+    /// Each after those that it reads.
+    pub monitors: Vec<Variable>,
+    /// Each variable used inside an invariant's `old`, with its copy.
+    pub saved: Vec<(Variable, Variable)>,
+    /// The variables that are read at every point, the first included.
+    pub reads: Vec<(usize, Place)>,
+}
+
+impl Claim {
+    /// A condition of this claim at the first point, where `old` is the present.
+    pub fn at_first(&self, condition: &Term) -> Term {
+        let saved = &self.memory.saved;
+        condition.substitute(|each| saved.iter().find(|(_, copy)| copy == each).map(|(current, _)| current.term()))
+    }
+
+    pub fn check(&self) -> Option<Check> {
+        let kind = match self.demand {
+            Demand::Always(kind) => kind,
+            Demand::Reachable => CheckKind::Cover,
+            Demand::Transient => CheckKind::Requirement,
+            Demand::Fairness => return None,
+        };
+        Some(Check { site: self.site.clone(), kind })
+    }
+}

@@ -1,0 +1,169 @@
+//! One conversation with a fresh solver.
+
+use std::fmt::Write;
+
+use super::{Budget, Expression, Lease, Script, Stop, Work};
+use crate::logic::{Sort, Term, Value, Variable};
+
+/// Z3's resource units in one of `Work`.
+const RESOURCES_PER_UNIT: u64 = 3;
+const PER_REQUEST: Work = Work(60);
+const PER_CONTEXT: Work = Work(2_000);
+const BYTES_PER_UNIT: u64 = 12;
+
+/// A Boolean that belongs to one conversation.
+pub fn flag(purpose: &'static str, number: usize) -> Term {
+    Variable::ghost(purpose, number, Sort::Bool).term()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Satisfiable,
+    Unsatisfiable,
+    Unknown,
+}
+
+pub struct Session<'a, 'p> {
+    lease: &'a mut Lease<'p>,
+    budget: &'a Budget,
+    pub script: Script,
+    fresh: bool,
+    /// How many symbols and sorts were declared at each `push`.
+    scopes: Vec<(usize, usize)>,
+    patience: Option<Work>,
+    /// The solver's count of the resources that it has used.
+    resources: u64,
+}
+
+impl<'a, 'p> Session<'a, 'p> {
+    pub fn bare(lease: &'a mut Lease<'p>, budget: &'a Budget) -> Session<'a, 'p> {
+        Session {
+            lease,
+            budget,
+            script: Script::default(),
+            fresh: true,
+            scopes: Vec::new(),
+            patience: None,
+            resources: 0,
+        }
+    }
+
+    /// For plain queries. Nothing is sent until there is a question.
+    pub fn new(lease: &'a mut Lease<'p>, budget: &'a Budget) -> Session<'a, 'p> {
+        let mut session = Session::bare(lease, budget);
+        session.command("(set-option :produce-unsat-assumptions true)");
+        session.push();
+        session
+    }
+
+    pub fn command(&mut self, text: &str) {
+        let _ = writeln!(self.script.text, "{text}");
+    }
+
+    pub fn push(&mut self) {
+        self.command("(push 1)");
+        self.scopes.push((self.script.symbols.len(), self.script.sorts.len()));
+    }
+
+    pub fn pop(&mut self) {
+        self.command("(pop 1)");
+        let (symbols, sorts) = self.scopes.pop().unwrap_or_default();
+        self.script.symbols.truncate(symbols);
+        self.script.sorts.truncate(sorts);
+    }
+
+    pub fn assert<'t>(&mut self, formulas: impl IntoIterator<Item = &'t Term>) {
+        formulas.into_iter().filter(|formula| !formula.is_true()).for_each(|formula| self.script.assert(formula));
+    }
+
+    /// After this much work a query answers `Unknown`, and the session goes on. Returns the setting before.
+    pub fn set_patience(&mut self, patience: Option<Work>) -> Option<Work> {
+        std::mem::replace(&mut self.patience, patience)
+    }
+
+    pub fn budget(&self) -> &'a Budget {
+        self.budget
+    }
+
+    /// An error anywhere in the script voids the reply: an assertion may have been skipped.
+    pub fn ask(&mut self, question: &str) -> Result<String, Stop> {
+        self.command(question);
+        let (script, fresh) = (std::mem::take(&mut self.script.text), std::mem::take(&mut self.fresh));
+        let reply = self.lease.request(&script, fresh, self.budget)?;
+        let bytes = (script.len() + reply.len()) as u64;
+        self.budget.charge(Work(PER_REQUEST.0 + bytes / BYTES_PER_UNIT + u64::from(fresh) * PER_CONTEXT.0));
+        match reply.lines().find(|line| line.starts_with("(error")) {
+            Some(line) if line.contains("memory") => Err(Stop::Crashed("the solver passed its memory cap")),
+            Some(line) => Err(Stop::GaveUp(format!("the solver reported {line}"))),
+            None => Ok(reply),
+        }
+    }
+
+    pub fn answer(&mut self, question: &str) -> Result<Answer, Stop> {
+        let allowed = self.patience.unwrap_or(Work::UNLIMITED).min(self.budget.work_left());
+        let limit = (allowed.0 * RESOURCES_PER_UNIT).clamp(1, u32::MAX.into());
+        let reply =
+            self.ask(&format!("(set-option :rlimit {limit}) {question} (set-option :rlimit 0) (get-info :rlimit)"))?;
+        let (answer, count) = reply.split_once("(:rlimit").unwrap_or((&reply, ""));
+        let count = count.trim_matches([' ', ')', '\n']).parse().unwrap_or(self.resources + limit);
+        self.budget
+            .charge(Work(count.saturating_sub(std::mem::replace(&mut self.resources, count)) / RESOURCES_PER_UNIT));
+        Ok(match answer.trim() {
+            "sat" => Answer::Satisfiable,
+            "unsat" => Answer::Unsatisfiable,
+            _ => self.budget.check().map(|()| Answer::Unknown)?,
+        })
+    }
+
+    /// `assumed` are Boolean variables.
+    pub fn check(&mut self, assumed: &[Term]) -> Result<Answer, Stop> {
+        let assumed: Vec<_> = assumed.iter().map(|literal| self.script.term(literal)).collect();
+        self.answer(&format!("(check-sat-assuming ({}))", assumed.join(" ")))
+    }
+
+    /// The incremental core first; then Z3's full preprocessing, which decides more non-linear and quantified goals.
+    pub fn check_hard(&mut self) -> Result<Answer, Stop> {
+        const FIRST_TRY: Work = Work::thousands(200);
+        let patience = self.patience;
+        self.set_patience(Some(patience.map_or(FIRST_TRY, |patience| patience.min(FIRST_TRY))));
+        let first = self.check(&[]);
+        self.set_patience(patience);
+        if first == Ok(Answer::Unknown) { self.answer("(check-sat-using default)") } else { first }
+    }
+
+    /// Whether these formulas contradict what is asserted.
+    pub fn refutes(&mut self, formulas: &[Term]) -> Result<bool, Stop> {
+        if formulas.iter().any(Term::is_false) {
+            return Ok(true);
+        }
+        self.push();
+        self.assert(formulas);
+        let answer = self.check_hard();
+        self.pop();
+        Ok(answer? == Answer::Unsatisfiable)
+    }
+
+    /// The assumptions that the last refutation needed.
+    pub fn core(&mut self) -> Result<Vec<Term>, Stop> {
+        let members = Expression::parse_list(&self.ask("(get-unsat-assumptions)")?).unwrap_or_default();
+        Ok(members.iter().filter_map(|member| self.script.read(member, [])).collect())
+    }
+
+    /// From the last model; None for a value that has no term, such as an irrational number.
+    pub fn values(&mut self, terms: &[Term]) -> Result<Vec<Option<Term>>, Stop> {
+        if terms.is_empty() {
+            return Ok(Vec::new());
+        }
+        let texts: Vec<_> = terms.iter().map(|term| self.script.term(term)).collect();
+        let pairs =
+            Expression::parse_list(&self.ask(&format!("(get-value ({}))", texts.join(" ")))?).unwrap_or_default();
+        let value = |position: usize| self.script.read(pairs.get(position)?.list().get(1)?, []);
+        Ok((0..terms.len())
+            .map(|position| value(position).filter(|value| value.sort() == terms[position].sort()))
+            .collect())
+    }
+
+    pub fn value(&mut self, term: &Term) -> Result<Option<Value>, Stop> {
+        Ok(self.values(std::slice::from_ref(term))?.remove(0).and_then(|value| value.as_value().cloned()))
+    }
+}

@@ -1,0 +1,155 @@
+//! Warnings and hints, which are looked for once the verdict is known and cannot change it.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use rustc_hash::FxHashSet;
+
+use super::check_messages::with_trace;
+use super::run::{Run, can_block, fairness, finite_variables, subject};
+use super::{Report, Verdict};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::engine::{Outcome, Subject, locked, parallel};
+use crate::ir::{Action, Check, CheckKind, INITIAL, Role, Shape};
+use crate::kernel::Goal;
+use crate::phase::{Demand, System};
+
+/// Diagram nodes for the exact tick length and the unused phases.
+const SURVEY_WORK: usize = 1_500_000;
+/// Without updates the survey rarely says more than C2* has.
+const BRIEF_SURVEY_WORK: usize = 30_000;
+const MOST_PHASES_SURVEYED: usize = 200;
+
+impl Run<'_> {
+    /// True if anything was found.
+    pub fn add_hints(&self, report: &Report) -> bool {
+        self.has_news.store(false, Ordering::Relaxed);
+        if report.verdict == Verdict::Invalid {
+            return false;
+        }
+        let proved = report.checks.iter().filter(|result| matches!(result.outcome, Some(Outcome::Proved(_))));
+        let proved: FxHashSet<_> = proved.map(|result| &result.check).collect();
+        parallel(&self.plan.entries, |entry| {
+            // A failing check blocks what follows it, and is the thing to mend first.
+            if self.selection.is_everything() && entry.checks.iter().all(|check| proved.contains(check)) {
+                self.find_empty_proofs(&subject(entry), &entry.checks);
+            }
+        });
+        let Some(system) =
+            self.plan.system.as_ref().filter(|_| locked(&self.findings).executions_are_defined(self.plan))
+        else {
+            return self.has_news.load(Ordering::Relaxed);
+        };
+        let has_bodies = system.nodes.iter().any(|node| node.update.is_some());
+        if let Some(program) = (system.phases.len() <= MOST_PHASES_SURVEYED).then(|| self.plan.ticks()).flatten() {
+            let ends = |result: &super::ComponentResult| result.is_accepted();
+            let work = if has_bodies { SURVEY_WORK } else { BRIEF_SURVEY_WORK };
+            let ticks = Subject::system(program);
+            let survey =
+                self.portfolio.survey(&ticks, report.components.iter().all(ends), work, has_bodies, self.budget);
+            self.record(|findings| findings.survey = Some(survey));
+            self.find_empty_claims(system, &ticks, &proved);
+            if report.verdict == Verdict::Verified && self.selection.is_everything() {
+                let updates = system.nodes.iter().filter_map(|node| node.update.as_ref());
+                self.find_empty_proofs(
+                    &ticks,
+                    &updates.flat_map(|update| update.procedure.checks()).collect::<Vec<_>>(),
+                );
+            }
+        }
+        self.has_news.load(Ordering::Relaxed)
+    }
+
+    fn find_empty_proofs(&self, subject: &Subject, checks: &[Check]) {
+        let mut meant_to_be_reached = FxHashSet::default();
+        // `assert false` and `assume false` say that what follows is not meant to be reached.
+        let is_false = |action: &Action| *action == Action::Assume(false.into());
+        for graph in &subject.program.procedures {
+            let reached = Shape::of(graph.location_count, &graph.edges)
+                .forward([INITIAL], |edge| !is_false(&graph.edges[edge].action));
+            let claims = |role: &Role| matches!(role, Role::Passed(CheckKind::Assert | CheckKind::Ensures));
+            let passes =
+                graph.edges.iter().filter(|edge| claims(&edge.role) && reached[edge.from] && !is_false(&edge.action));
+            meant_to_be_reached.extend(passes.filter_map(|edge| edge.site.as_ref()));
+        }
+        let checks: Vec<_> = checks.iter().filter(|check| meant_to_be_reached.contains(&check.site)).cloned().collect();
+        if !checks.is_empty() {
+            let never = &self.portfolio.unreached(subject, &checks, self.budget).never;
+            // A check in a callee may be reached from its own entry instead.
+            let entry = &subject.program.procedures[0].name;
+            let is_alone = self.plan.entries.len() == 1 || subject.is_system;
+            never
+                .iter()
+                .filter(|site| is_alone || site.routine() == Some(entry))
+                .for_each(|site| self.record(|findings| findings.unreached.push(site.clone())));
+        }
+    }
+
+    /// Premises that are never true, fairness that no execution has, and dead ends.
+    fn find_empty_claims(&self, system: &System, ticks: &Subject, proved: &FxHashSet<&Check>) {
+        let mut program = ticks.program.clone();
+        let Some(point) = program.edges().find(|edge| edge.role == Role::TickStart).map(|edge| edge.from) else {
+            return;
+        };
+        let mut probes = Vec::new();
+        for claim in system.claims.values().filter(|it| it.demand != Demand::Reachable) {
+            // A template's claims are about all its uses, and one instance need not exercise them.
+            let is_own = claim.node.is_none_or(|node| !system.nodes[node].is_instance);
+            if let Some(premise) =
+                claim.premise.as_ref().filter(|_| is_own && claim.check().is_some_and(|it| proved.contains(&it)))
+            {
+                Arc::make_mut(&mut program.procedures[0]).add_failure(point, premise.clone(), &claim.site.probe());
+                probes.push(claim.site.probe());
+            }
+        }
+        // A failing check stops an execution too, and is no dead end.
+        let stops = |check: &Check| !system.claims.contains_key(&check.site) && !proved.contains(check);
+        let is_own = |edge: &&crate::ir::Edge| edge.check().is_some_and(|check| stops(&check));
+        let can_block = can_block(ticks.program)
+            && !ticks.program.edges().any(|edge| is_own(&edge))
+            && !matches!(locked(&self.findings).finishing_tick, Some(Outcome::Proved(_)));
+        let mut warnings = Vec::new();
+        if can_block || !probes.is_empty() {
+            let found = self.portfolio.between_ticks(&Subject::system(&program), &probes, can_block, self.budget);
+            warnings.extend(found.never.iter().map(|site| {
+                Diagnostic::new(
+                    Code::Vacuous,
+                    self.plan.span(site),
+                    "the left side is never true, so this holds whatever the right side says",
+                )
+                .help("add a `cover` for the left side, and look for what keeps executions from it")
+            }));
+            warnings.extend(found.dead_end.iter().map(|found| {
+                let ticks = found.trace.steps.iter().filter_map(|step| step.tick).max().map_or(0, |last| last + 1);
+                let message =
+                    format!("after {}, the assumptions can allow no further tick", crate::text::count(ticks, "tick"));
+                let warning =
+                    Diagnostic::new(Code::DeadEnd, self.plan.at(system.phases[system.initial].place), message)
+                        .note("the proofs say nothing about what the real system does next")
+                        .help("weaken the `assume` that cannot be met in this state");
+                with_trace(warning, self.plan, &found.trace)
+            }));
+        }
+        let is_proved_wait = |claim: &&crate::phase::Claim| {
+            claim.demand == Demand::Transient && claim.check().is_some_and(|it| proved.contains(&it))
+        };
+        let fair = system.claims.values().find(|claim| claim.demand == Demand::Fairness);
+        if let Some(fair) = fair.filter(|_| system.claims.values().any(|claim| is_proved_wait(&claim)))
+            && let Some(goal) = Goal::waiting(ticks.program, fair.site.probe(), true.into(), fairness(system))
+            && let Outcome::Proved(_) =
+                self.portfolio.terminates(ticks, &goal, &finite_variables(system), 0..2, self.budget)
+        {
+            warnings.extend(system.claims.values().filter(is_proved_wait).map(|claim| {
+                Diagnostic::new(
+                    Code::Vacuous,
+                    self.plan.at(claim.place),
+                    "no execution is fair, so this holds whatever it says",
+                )
+                .related(self.plan.at(fair.place), "the first `fair` condition")
+            }));
+        }
+        if !warnings.is_empty() {
+            self.record(|findings| findings.warnings.extend(warnings));
+        }
+    }
+}
