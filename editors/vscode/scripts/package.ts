@@ -27,12 +27,13 @@ function buildServer(): string {
 function stageServer(binary: string): void {
   const folder = path.join(root, "server");
   const server = path.join(folder, process.platform === "win32" ? "tickproof.exe" : "tickproof");
-  const suffix = process.platform === "win32" ? "dll" : process.platform === "darwin" ? "dylib" : "so";
-  const library = path.join(folder, `libz3.${suffix}`);
+  const linked = output(binary, ["z3-library"]);
+  // The loader asks for the name with the version in it.
+  const library = path.join(folder, path.basename(linked));
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder);
   copyFileSync(binary, server);
-  copyFileSync(output(binary, ["z3-library"]), library);
+  copyFileSync(linked, library);
   if (process.platform === "linux") output("strip", ["--strip-debug", server]);
   const found = output(server, ["z3-library"]);
   if (realpathSync(found) !== realpathSync(library)) {
