@@ -2,19 +2,22 @@
 
 #![no_main]
 
-use tickproof::db::Analysis;
+use tickproof::db::Workspace;
 use tickproof::engine::STACK_SIZE;
 use tickproof::format::format;
-use tickproof::syntax::{Dialect, parse};
+use tickproof::syntax::parse;
+use tickproof::text::Dialect;
 
 fn exercise(text: &str, dialect: Dialect) {
-    let plan = Analysis::new(text, dialect).plan();
+    let plan = Workspace::plan_of(text, dialect);
     for diagnostic in &plan.diagnostics {
-        assert!(text.get(diagnostic.span.range()).is_some(), "{diagnostic:?} points outside the text");
+        assert!(plan.sources.text.get(diagnostic.span.range()).is_some(), "{diagnostic:?} points outside the text");
     }
     plan.ticks();
-    if plan.parse.diagnostics.is_empty() {
-        let formatted = format(&plan.parse).expect("a file that parses can be formatted");
+    // The plan's own tree would include what the text imports.
+    let parsed = parse(text.into(), dialect);
+    if parsed.diagnostics.is_empty() {
+        let formatted = format(&parsed).expect("a file that parses can be formatted");
         let again = parse(formatted.as_str().into(), dialect);
         assert_eq!(again.diagnostics, [], "the formatted text no longer parses:\n{formatted}");
         assert_eq!(format(&again), Some(formatted), "a second pass changes the text");
