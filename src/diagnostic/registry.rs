@@ -74,7 +74,7 @@ registry! {
     EnsuresViolated "ensures-violated" Finding Error "An execution breaks a postcondition",
     LoopInvariantViolated "loop-invariant-violated" Finding Error "An execution breaks a loop invariant",
     InvariantViolated "invariant-violated" Finding Error "An execution breaks a system invariant",
-    DomainViolated "domain-violated" Finding Error "An update leaves a variable outside its domain",
+    DomainViolated "domain-violated" Finding Error "A variable gets a value outside its domain",
     DivisionViolated "division-violated" Finding Error "A body divides by zero",
     IndexViolated "index-violated" Finding Error "An index names no member of its family",
     RequirementViolated "requirement-violated" Finding Error "An execution breaks a requirement",
