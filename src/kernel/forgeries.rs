@@ -1,82 +1,403 @@
-//! No input makes an engine lie, so these tests hand forged evidence to the checks that every answer passes.
+//! No input makes an engine lie, so these tests hand the kernel spoilt evidence, each beside the honest kind.
 
-use std::path::PathBuf;
+use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::flatten::Flat;
-use super::horn::{Horn, certify};
-use super::solver::{Pool, Session};
-use super::{Budget, PhasePath, PhaseState, Stop, c2star, witness};
-use crate::db::Analysis;
-use crate::exec::{Facts, Witness};
-use crate::ir::Step;
-use crate::logic::{Sort, Term, Value, Variable};
-use crate::syntax::Dialect;
+use biodivine_lib_bdd::{Bdd, BddPartialValuation, BddVariable, BddVariableSet};
+use indexmap::IndexMap;
 
-/// Workers are the real binary, which `cargo test` builds beside this one's folder.
-pub(super) fn binary() -> std::io::Result<PathBuf> {
-    Ok(std::env::current_exe()?.with_file_name(format!("../tickproof{}", std::env::consts::EXE_SUFFIX)))
-}
+use super::{
+    Clauses, Code, Coding, Counterexample, Cuts, Encoding, Evidence, Explanation, Focus, Goal, Method, PhasePath,
+    PhaseState, Proof, Question, Round, Watched, certify, confirm, goals, replay_path,
+};
+use crate::db::Workspace;
+use crate::exec::{Facts, Machine, Silent, Witness, World};
+use crate::ir::{Check, INITIAL, Location, Program, Step};
+use crate::logic::{Integer, Sort, Symbol, Term, Value, Variable, Version};
+use crate::phase::ComponentProblem;
+use crate::smt::{Budget, Lease, Pool, Session};
+use crate::text::Dialect;
 
-fn solver() -> (Pool, Budget) {
-    let pool = Pool::default();
+fn solve<T>(work: impl FnOnce(&mut Lease, &Budget) -> T) -> T {
+    let (pool, budget) = (Pool::default(), Budget::new(Duration::from_secs(60)));
     pool.resize(1);
-    (pool, Budget::new(Duration::from_secs(60)))
+    let mut lease = pool.lease(&budget).unwrap();
+    work(&mut lease, &budget)
+}
+
+fn lowered(source: &str) -> Program {
+    let plan = Workspace::plan_of(source, Dialect::Boostan);
+    assert!(!plan.is_invalid(), "{source}");
+    plan.entries[0].program.clone()
+}
+
+fn variable(program: &Program, name: &str) -> Variable {
+    program.procedures[0].variables().find(|each| each.name().to_string() == name).unwrap().clone()
+}
+
+fn int(number: i32) -> Term {
+    Term::integer(number)
+}
+
+/// A program with one check.
+struct Case {
+    question: Question,
+    checks: Vec<Check>,
+}
+
+impl Case {
+    fn new(program: &Program) -> Case {
+        let checks: Vec<Check> = program.procedures[0].checks().collect();
+        assert_eq!(checks.len(), 1);
+        Case { question: Question::new(program, &checks), checks }
+    }
+
+    fn of(source: &str) -> Case {
+        Case::new(&lowered(source))
+    }
+
+    fn variable(&self, name: &str) -> Variable {
+        variable(self.question.program(), name)
+    }
+
+    fn head(&self) -> Location {
+        self.question.unfolded().heads()[0]
+    }
+
+    fn invariant(&self, at: Location, lemma: Term, depth: usize) -> Evidence {
+        let place = (self.question.unfolded().entry().name.clone(), at);
+        let cuts = Cuts { at: vec![at], ..Cuts::default() };
+        Evidence::Invariants { cuts, lemmas: IndexMap::from([(place, vec![lemma])]), depth }
+    }
+
+    /// Evidence that is sound but too weak gives a proof of no check.
+    fn prove(&self, evidence: Evidence, focus: Option<Focus>) -> Option<Arc<Proof>> {
+        let (evidence, focus) = (Arc::new(evidence), focus.map(Arc::new));
+        solve(|lease, budget| {
+            self.question.prove(&self.checks, (&evidence, focus.as_ref()), Explanation::default(), lease, budget).ok()
+        })
+    }
+
+    fn accepts_with(&self, evidence: Evidence, focus: Option<Focus>) -> bool {
+        self.prove(evidence, focus).is_some_and(|proof| !proof.checks().is_empty())
+    }
+
+    fn accepts(&self, evidence: Evidence) -> bool {
+        self.accepts_with(evidence, None)
+    }
 }
 
 #[test]
-fn a_forged_invariant_is_rejected() {
-    let source = "procedure p() { var i: int; i := 0; while (*) { i := i + 2; } assert i != 7; }";
-    let (plan, (pool, budget)) = (Analysis::new(source, Dialect::Boostan).plan(), solver());
-    let (entry, i) = (&plan.entries[0], Variable::new("p::i", Sort::Int).term());
-    let horn = Horn::new(&Flat::new(&entry.program, &entry.checks).program, &[]);
-    let proved = |invariant: Term| {
-        let mut lease = pool.lease(&budget)?;
-        Ok(certify(&horn, &vec![vec![invariant]], &entry.checks, false, &mut Session::new(&mut lease, &budget))?
-            .0
-            .len())
-    };
-    let rejected = Err(Stop::gave_up("an invariant failed its re-check"));
-    assert_eq!(proved(i.modulo(2).equals(&Term::integer(0))), Ok(1));
-    assert_eq!(proved(i.at_most(&Term::integer(6))), rejected, "the loop does not keep it");
-    assert_eq!(proved(Term::integer(8).at_most(&i)), rejected, "it does not hold at first");
-    assert_eq!(proved(Term::integer(0).at_most(&i)), Ok(0), "it is too weak");
+fn invariants() {
+    let case = Case::of("procedure p() { var i: int; i := 0; while (*) { i := i + 2; } assert i != 7; }");
+    let accepts = |lemma: Term| case.accepts(case.invariant(case.head(), lemma, 0));
+    let (i, foreign) = (case.variable("i").term(), Variable::ghost("path", 1, Sort::Bool).term());
+    let even = i.modulo(2).equals(&int(0));
+    assert!(accepts(even.clone()));
+    assert!(!accepts(int(8).at_most(&i)), "it does not hold at first");
+    assert!(!accepts(i.at_most(&int(6))), "the loop does not keep it");
+    assert!(!accepts(int(0).at_most(&i)), "it is too weak");
+    assert!(!accepts(Term::from(false)));
+    assert!(!accepts(even.and(&foreign.or(&foreign.negated()))), "it names a variable of the clauses");
+    assert!(!accepts(i), "it is no condition");
+    assert!(!case.accepts(case.invariant(INITIAL, Term::from(false), 0)), "nothing is assumed at the start");
 }
 
 #[test]
-fn a_forged_trace_is_rejected() {
-    let source = "const c: int; axiom c < 5; procedure p(x: int) { assume x > c; assert x > 3; }";
-    let (plan, (pool, budget)) = (Analysis::new(source, Dialect::Boostan).plan(), solver());
-    let program = &plan.entries[0].program;
-    let accepts = |edges: &[u32], x: i32, c: i32| {
-        let unknowns =
-            [Variable::new("p::x", Sort::Int).version(0).term(), Term::apply("c".into(), Vec::new(), Sort::Int)];
-        let facts: Facts = unknowns.into_iter().zip([x, c].map(|number| Value::Int(number.into()))).collect();
-        let path = edges.iter().map(|edge| Step { procedure: 0, edge: *edge }).collect();
-        witness::confirm(program, Witness { path, facts }, &mut pool.lease(&budget).unwrap(), &budget).is_ok()
+fn summaries() {
+    let case = Case::of(
+        "procedure p(n: int) returns (r: int) { r := 0; if (n > 0) { call r := p(n - 1); assert r >= 0; r := r + 1; } }",
+    );
+    let clauses = Clauses::new(case.question.searched(), Cuts::default());
+    let accepts = |context: bool, summary: Term| {
+        case.accepts(Evidence::invariants(&clauses, vec![vec![Term::from(context)], vec![summary]], 0))
     };
-    assert!(accepts(&[0, 1, 2, 4], 2, 1), "{}", program.procedures[0]);
-    assert!(!accepts(&[0, 1, 2, 4], 4, 1), "the assertion holds");
-    assert!(!accepts(&[0, 1, 2, 4], 1, 1), "the assumption fails");
-    assert!(!accepts(&[0, 1, 4], 1, 1), "the assumption is skipped");
-    assert!(!accepts(&[0, 1, 2], 2, 1), "it ends at no error location");
-    let source = source.replace("c < 5", "c > 5");
-    let plan = Analysis::new(&source, Dialect::Boostan).plan();
-    let claim = Term::apply("c".into(), Vec::new(), Sort::Int).equals(&Term::integer(1));
-    assert_eq!(witness::is_consistent(&plan.axioms, &[claim], &mut pool.lease(&budget).unwrap(), &budget), Ok(false));
+    let result = clauses.predicates[1].variables[1].term();
+    assert!(accepts(true, int(0).at_most(&result)));
+    assert!(!accepts(true, int(1).at_most(&result)), "the base case breaks it");
+    assert!(!accepts(true, Term::from(true)), "it is too weak");
+    assert!(!accepts(false, Term::from(false)), "the procedure is called");
 }
 
 #[test]
-fn a_forged_witness_is_rejected() {
-    let source = "node N { var on: bool = false; } initial phase p { if (N.on) goto p; else terminate; }";
-    let (plan, (pool, budget)) = (Analysis::new(source, Dialect::Phase).plan(), solver());
-    let problem = &plan.system.as_ref().unwrap().components[0].problem;
-    let accepts = |values: [bool; 2]| {
-        let path = PhasePath {
-            states: values.map(|on| PhaseState { phase: 0, values: vec![on.into()] }).into(),
-            loop_start: None,
-        };
-        c2star::replay(problem, &path, &mut pool.lease(&budget).unwrap(), &budget).unwrap()
+fn induction() {
+    let accepts = |second: i32, lemma: bool, depth: usize| {
+        let case = Case::of(&format!(
+            "procedure p() {{ var a, b: int; a, b := 0, {second}; while (*) {{ assert a != 1; a, b := b, a; }} }}"
+        ));
+        case.accepts(case.invariant(case.head(), Term::from(lemma), depth))
     };
-    assert_eq!([[true, true], [false, false], [false, true]].map(accepts), [true, false, false]);
+    assert!(accepts(2, true, 3));
+    assert!(!accepts(2, true, 2), "the step needs one more round");
+    assert!(!accepts(1, true, 3), "the last round of the base case fails");
+    assert!(!accepts(2, false, 1), "the step rests on a false lemma");
+}
+
+#[test]
+fn unrolling() {
+    let accepts = |claim: &str, rounds: usize| {
+        let source = format!("procedure p() {{ var i: int; i := 0; while (i < 3) {{ i := i + 1; }} assert {claim}; }}");
+        Case::of(&source).accepts(Evidence::unrolled(Some(rounds)))
+    };
+    assert!(accepts("i == 3", 4));
+    assert!(!accepts("i == 3", 3), "the loop has not been left");
+    assert!(!accepts("i != 3", 3), "the failure lies beyond the last round");
+    assert!(!accepts("i != 3", 4));
+}
+
+const CYCLING: &str =
+    "procedure p() { var i: int; i := 0; while (*) { i := if i < 2 then i + 1 else 0; } assert i != 3; }";
+
+/// `i` is coded from zero in `bits`, and has one of `values` at a location.
+fn states(case: &Case, bits: &[usize], at: Location, values: &[usize]) -> Evidence {
+    let all = BddVariableSet::new_anonymous(4);
+    let current: Vec<BddVariable> = bits.iter().map(|bit| BddVariable::from_index(*bit)).collect();
+    let only = |value: usize| {
+        let literals: Vec<(BddVariable, bool)> =
+            current.iter().enumerate().map(|(position, bit)| (*bit, (value >> position) & 1 == 1)).collect();
+        all.mk_conjunctive_clause(&BddPartialValuation::from_values(&literals))
+    };
+    let set: Bdd = values.iter().fold(all.mk_false(), |set, value| set.or(&only(*value)));
+    let code = Code { coding: Coding::Offset(Integer::ZERO, bits.len()), current };
+    let encoding = Encoding { bit_count: 4, variables: IndexMap::from([(case.variable("i"), code)]) };
+    Evidence::States(encoding, IndexMap::from([(at, set)]))
+}
+
+#[test]
+fn sets_of_states() {
+    let case = Case::of(CYCLING);
+    let accepts = |bits: &[usize], values: &[usize]| case.accepts(states(&case, bits, case.head(), values));
+    assert!(accepts(&[0, 2], &[0, 1, 2]));
+    assert!(!accepts(&[0, 2], &[]), "it lacks the first state");
+    assert!(!accepts(&[0, 2], &[0, 1]), "it is not closed");
+    assert!(!accepts(&[0, 2], &[0, 1, 2, 3]), "it has a state that fails");
+    assert!(!accepts(&[0], &[0, 1]), "2 has no code");
+    assert!(!accepts(&[0, 1], &[0, 1, 2]), "one bit serves twice");
+}
+
+#[test]
+fn sets_of_states_cannot_narrow_the_start() {
+    let case = Case::of(&CYCLING.replace("i != 3", "i != 2"));
+    assert!(!case.accepts(states(&case, &[0, 2], INITIAL, &[])));
+}
+
+#[test]
+fn a_coding_cannot_narrow_an_input() {
+    let accepts = |source: &str| {
+        let case = Case::of(source);
+        case.accepts(states(&case, &[0, 2], case.head(), &[0, 1, 2, 3]))
+    };
+    assert!(accepts("procedure p() { var i: int; i := 0; while (*) { i := 3; } assert i != 7; }"));
+    assert!(!accepts("procedure p() { var i: int; i := 0; while (*) { havoc i; } assert i != 7; }"));
+    assert!(!accepts("procedure p(i: int) { while (*) { } assert i != 7; }"));
+}
+
+#[test]
+fn contradictory_axioms() {
+    let accepts = |above: i32| {
+        let source = format!("const c: int; axiom 0 < c; axiom c < {above}; procedure p(x: int) {{ assert x > 0; }}");
+        Case::of(&source).accepts(Evidence::ContradictoryAxioms)
+    };
+    assert!(accepts(1));
+    assert!(!accepts(2));
+}
+
+#[test]
+fn a_focus_only_forgets() {
+    let case = Case::of(
+        "procedure p() { var i, step, noise: int; i, step := 0, 2;
+           while (*) { i := i + step; noise := noise + i; } assert i != 7; }",
+    );
+    let accepts = |names: &[&str], lemma: &Term| {
+        let focus = Focus { variables: names.iter().map(|name| case.variable(name)).collect(), ..Focus::default() };
+        case.accepts_with(case.invariant(case.head(), lemma.clone(), 0), Some(focus))
+    };
+    let (i, step) = (case.variable("i").term(), case.variable("step").term());
+    let even = i.modulo(2).equals(&int(0));
+    assert!(accepts(&["i", "step"], &even.and(&step.equals(&int(2)))));
+    assert!(!accepts(&["i"], &even), "what is added is arbitrary");
+    assert!(!accepts(&["i", "step"], &i.equals(&int(0))), "a loop outside the focus still writes");
+    assert!(!accepts(&[], &Term::from(true)), "the check is not forgotten with its variable");
+}
+
+/// Its longest path is `q`, `p`, `q`.
+fn component() -> Arc<ComponentProblem> {
+    let source = "node N { var on: bool = false; }
+        initial phase p { run N; if (N.on) goto q; else terminate; }
+        phase q { if (!N.on) goto p; else terminate; }";
+    let plan = Workspace::plan_of(source, Dialect::Phase);
+    plan.system.as_ref().unwrap().components[0].problem.clone()
+}
+
+#[test]
+fn c2star_certificates() {
+    let problem = component();
+    let coded = |values: &[bool]| {
+        let coding = Coding::Listed(values.iter().map(|value| Value::Bool(*value)).collect());
+        let code = Code { current: (0..coding.width()).map(BddVariable::from_index).collect(), coding };
+        Encoding { bit_count: 2, variables: IndexMap::from([(problem.variables[0].0.clone(), code)]) }
+    };
+    let accepts = |depth: usize, encoding: Option<&Encoding>| {
+        solve(|lease, budget| certify(&problem, depth, encoding, lease, budget).is_ok())
+    };
+    for encoding in [None, Some(coded(&[false, true]))] {
+        assert!(accepts(3, encoding.as_ref()));
+        assert!(!accepts(2, encoding.as_ref()), "a path is that long");
+        assert!(!accepts(problem.limit + 1, encoding.as_ref()), "it is past the limit");
+    }
+    assert!(!accepts(2, Some(&coded(&[false]))), "the coding hides the path");
+}
+
+#[test]
+fn c2star_witnesses() {
+    let (problem, p, q) = (component(), 0, 1);
+    let accepts = |states: &[(usize, bool)], loop_start: Option<usize>| {
+        let states = states.iter().map(|(phase, on)| PhaseState { phase: *phase, values: vec![Term::from(*on)] });
+        let path = PhasePath { states: states.collect(), loop_start };
+        solve(|lease, budget| replay_path(&problem, path, lease, budget).is_ok())
+    };
+    let longest = [(q, false), (p, false), (q, true)];
+    assert!(accepts(&longest, None));
+    assert!(!accepts(&longest, Some(0)), "no state repeats");
+    assert!(!accepts(&[(p, false)], Some(0)), "a loop needs a transition");
+    assert!(!accepts(&[(p, false), (q, false)], None), "the guard is false");
+    assert!(!accepts(&[(q, true), (p, false)], None), "`q` writes nothing");
+    assert!(!accepts(&[(p, true), (p, true)], None), "there is no such transition");
+}
+
+/// The program, its loop, and `n`.
+fn looping(first: i32, next: &str) -> (Program, Goal, Term) {
+    let program = lowered(&format!("procedure p() {{ var n: int; n := {first}; while (n != 0) {{ n := {next}; }} }}"));
+    let (goal, n) = (goals(&program).remove(0), variable(&program, "n").term());
+    (program, goal, n)
+}
+
+fn unrolled(watched: &Watched) -> Arc<Proof> {
+    Case::new(watched.program()).prove(Evidence::unrolled(Some(10)), None).unwrap()
+}
+
+fn ends(watched: &Watched, proof: Arc<Proof>) -> bool {
+    watched.ends(proof, Method::NoLoopingState).is_some()
+}
+
+#[test]
+fn rankings() {
+    let (program, goal, n) = looping(3, "n - 1");
+    let accepts = |ranking: &[Term]| {
+        let watched = goal.ranked(&program, ranking).unwrap();
+        ends(&watched, unrolled(&watched))
+    };
+    assert!(accepts(&[int(1), n.clone()]));
+    assert!(!accepts(&[int(1)]), "it does not fall");
+    assert!(!accepts(&[n.minus(&int(10))]), "it falls below zero");
+    assert!(!accepts(&[int(10).minus(&n), n.clone()]), "its first term rises");
+    assert!(goal.ranked(&program, &[n.less(&int(1))]).is_none(), "it is no number");
+}
+
+#[test]
+fn a_proof_of_something_else_ends_no_loop() {
+    let ranked = |next: &str| {
+        let (program, goal, n) = looping(3, next);
+        goal.ranked(&program, &[n]).unwrap()
+    };
+    let (falling, rising) = (ranked("n - 1"), ranked("n + 1"));
+    assert!(ends(&falling, unrolled(&falling)));
+    assert!(!ends(&rising, unrolled(&falling)), "it is about another program");
+
+    let (program, goal, n) = looping(3, "n - 1");
+    for watched in [goal.repeated(&program, &[]), goal.compared(&program, &[n], |_| Term::from(false))] {
+        let proof = unrolled(&watched);
+        assert_eq!(proof.checks().len(), 1);
+        assert!(!ends(&watched, proof), "an endless loop over integers could pass this watch too");
+    }
+}
+
+/// The shortest path to an error location. A condition that the facts leave open counts as true.
+fn failing_path(program: &Program, facts: &Facts) -> Vec<Step> {
+    let machine = Machine::new(program);
+    let mut pending = VecDeque::from([(machine.start(), Vec::<Step>::new())]);
+    loop {
+        let (state, path) = pending.pop_front().unwrap();
+        for step in machine.outgoing(&state) {
+            let (mut next, mut world) = (state.clone(), World { facts: facts.clone(), obligations: Vec::new() });
+            if machine.take(&mut next, step, &mut world, &mut Silent) {
+                let longer: Vec<Step> = path.iter().copied().chain([step]).collect();
+                if program.edge(step).fails() {
+                    return longer;
+                }
+                pending.push_back((next, longer));
+            }
+        }
+    }
+}
+
+fn replayed(program: &Program, path: &[Step], facts: Facts) -> Option<Arc<Counterexample>> {
+    solve(|lease, budget| confirm(program, Witness { path: path.to_vec(), facts }, lease, budget).ok())
+}
+
+fn refuted(program: &Program) -> Option<Arc<Counterexample>> {
+    replayed(program, &failing_path(program, &Facts::default()), Facts::default())
+}
+
+#[test]
+fn witnesses() {
+    let program = lowered("const c: int; axiom c >= 0; procedure p(x: int) { assume x > c; assert x > 3; }");
+    let input = variable(&program, "x").version(Version::Step(0)).term();
+    let constant = Term::apply(Symbol::Constant("c".into()), Vec::new(), Sort::Int);
+    let facts = |x: i32, c: i32| -> Facts {
+        [(input.clone(), Value::Int(x.into())), (constant.clone(), Value::Int(c.into()))].into_iter().collect()
+    };
+    let accepts = |path: &[Step], facts: Facts| replayed(&program, path, facts).is_some();
+    let path = failing_path(&program, &facts(2, 1));
+    let last = path.len() - 1;
+    assert!(accepts(&path, facts(2, 1)));
+    assert!(!accepts(&path, facts(4, 1)), "the assertion holds");
+    assert!(!accepts(&path, facts(1, 1)), "the assumption fails");
+    assert!(!accepts(&path, facts(2, -1)), "the axiom fails");
+    assert!(!accepts(&[&path[..last - 1], &path[last..]].concat(), facts(1, 1)), "the assumption is skipped");
+    assert!(!accepts(&path[..last], facts(2, 1)), "it ends at no error location");
+    for (unknown, value) in [(input.plus(&int(1)), Value::Int(Integer::ZERO)), (input.clone(), Value::Bool(true))] {
+        let mut spoilt = facts(2, 1);
+        spoilt.insert(unknown, value);
+        assert!(!accepts(&path, spoilt), "a fact is about no input, or has the wrong sort");
+    }
+}
+
+#[test]
+fn a_witness_needs_a_model_of_its_quantifiers_and_of_every_axiom() {
+    let accepts = |source: &str| refuted(&lowered(source)).is_some();
+    assert!(accepts("procedure p(x: int) { assert (forall y: int :: y > x); }"));
+    assert!(!accepts("procedure p(x: int) { assert (exists y: int :: y > x); }"));
+    assert!(accepts("const c: int; axiom c * 2 == 4; procedure p(x: int) { assert x > 0; }"));
+    assert!(!accepts("const c: int; axiom c * 2 == 5; procedure p(x: int) { assert x > 0; }"));
+}
+
+#[test]
+fn only_a_repeated_state_is_a_lasso() {
+    let (program, goal, _) = looping(1, "0 - n");
+    let lasso = goal.repeated(&program, &[]);
+    let found = refuted(lasso.program()).unwrap();
+    assert!(lasso.never_ends(found.clone()).is_some());
+
+    let (program, goal, _) = looping(3, "n - 1");
+    assert!(goal.repeated(&program, &[]).never_ends(found).is_none(), "it is about another program");
+    let ranked = goal.ranked(&program, &[int(1)]).unwrap();
+    assert!(ranked.never_ends(refuted(ranked.program()).unwrap()).is_none(), "it only refutes a ranking");
+}
+
+#[test]
+fn recurrence_sets() {
+    let (program, goal, n) = looping(-1, "n - 1");
+    let watched = goal.compared(&program, std::slice::from_ref(&n), |_| Term::from(true));
+    let found = refuted(watched.program()).unwrap();
+    let accepts = |set: Term| {
+        let mut round = Round::of(&found).unwrap();
+        solve(|lease, budget| round.recurs(&goal, &set, &mut Session::new(lease, budget)).unwrap().is_some())
+    };
+    assert!(accepts(n.less(&int(0))));
+    assert!(!accepts(n.less(&int(-1))), "the round does not start in it");
+    assert!(!accepts(n.equals(&int(-1))), "the round leaves it");
+    assert!(!accepts(n.at_most(&int(0))), "the loop ends at zero");
+    assert!(watched.never_ends(found.clone()).is_none(), "one round shows nothing without a set");
 }
