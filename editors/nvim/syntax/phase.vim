@@ -16,10 +16,30 @@ syntax keyword boostanStatement run terminate
 syntax keyword boostanSpecification decreases
 
 syntax match boostanOperator /\.\./
+syntax match boostanNumber /\<\d[0-9_]*\%(\.\d[0-9_]*\)\=\%([eE][-+]\=\d\+\)\=\%(ms\|s\|min\)\=\>/
+syntax match boostanNumber /\<0x\x[0-9A-Fa-f_]*/
+syntax match boostanType /\.\@1<!\<u\=int\%(8\|16\|32\|64\)\>/
+syntax match phaseBuiltIn /\<\%(abs\|clamp\|fell\|held\|max\|min\|prev\|recently\|rose\|since\)\ze\s*(/
+
+" These words are not reserved, so each counts only in its own form.
+syntax match phaseImport /\<import\ze\s*"/
+syntax match boostanDeclaration /\<template\ze\s\+\K\k*\s*\%((\|$\)/ nextgroup=phaseOwnerName skipwhite
+syntax match boostanDeclaration /\<define\ze\s\+\K\k*\s*\%(=\|$\)/
+syntax match boostanSpecification /\<\%(requirement\|cover\)\ze\s\+\K\k*\s*\%([[":]\|$\)/ nextgroup=phaseName skipwhite
+syntax match boostanSpecification /\%(\%(^\|[;{}]\)\s*\)\@80<=fair\>\ze\s*\%(\k\|[(!¬-]\)/
+syntax match boostanSpecification /\<leads\s\+to\>/
+syntax match boostanSpecification /\<within\ze\s\+\%(\%(in\|div\|mod\|then\|else\|leads\)\>\)\@!\%(\k\|(\)/
+syntax match boostanRepeat /\<for\ze\s*(\s*\k\+\s\+in\>/
+syntax match boostanConditional /\<switch\ze\s*([^;]*)\s*\%({\|\/\/\|$\)/
+syntax match boostanConditional /\%(\%(^\|[;{}]\)\s*\)\@80<=case\>\ze\s*\%(\k\|[(!¬-]\)/
+syntax match boostanWordOperator /\<\%(count\|sum\)\ze\s\+\k\+\s\+in\>/
+
 syntax match phaseOwner /\<\K\k*\ze\.\K/
 syntax match phaseOwnerName /\k\+/ contained
 syntax match phaseName /\k\+/ contained
 
+highlight default link phaseBuiltIn Special
+highlight default link phaseImport Include
 highlight default link phaseOwner Structure
 highlight default link phaseOwnerName Structure
 highlight default link phaseName Function

@@ -15,6 +15,45 @@ test('each dialect has its own keywords, and comments nest', function()
   t.same({ group_at('node'), group_at('assert') }, { '', '' })
 end)
 
+test('a word that is not reserved stands out only in its own form', function()
+  -- Vim remembers the groups of a line until it redraws, so each needs a buffer of its own.
+  local function show(line)
+    vim.api.nvim_set_current_buf(vim.api.nvim_create_buf(false, true))
+    vim.api.nvim_set_current_line(line)
+    vim.bo.syntax = 'phase'
+  end
+  for _, case in ipairs({
+    { 'import "std";', 'import', 'phaseImport' },
+    { 'import "node.phase";', 'node', 'boostanString' },
+    { 'template Delay(input: bool) {', 'Delay', 'phaseOwnerName' },
+    { 'define Hot = A.x;', 'define', 'boostanDeclaration' },
+    { 'requirement Trip "opens": A.x;', 'requirement', 'boostanSpecification' },
+    { 'cover Drives: A.x;', 'Drives', 'phaseName' },
+    { 'fair !A.x;', 'fair', 'boostanSpecification' },
+    { 'A.x leads to B.y within 2s;', 'to', 'boostanSpecification' },
+    { 'A.x leads to B.y within 2s;', 'within', 'boostanSpecification' },
+    { 'for (i in 0..3) {', 'for', 'boostanRepeat' },
+    { 'switch (mode) { case 1 {', 'switch', 'boostanConditional' },
+    { 'switch (mode) { case 1 {', 'case', 'boostanConditional' },
+    { '(sum i in 0..3 :: v[i])', 'sum', 'boostanWordOperator' },
+    { 'held(A.x, 500ms)', 'held', 'phaseBuiltIn' },
+    { 'held(A.x, 500ms)', 'ms', 'boostanNumber' },
+    { 'x := 2.1s;', 's', 'boostanNumber' },
+    { 'x := 0x1F;', 'F', 'boostanNumber' },
+    { 'x := 10_000;', '_', 'boostanNumber' },
+    { 'var x: uint8;', 'uint8', 'boostanType' },
+  }) do
+    show(case[1])
+    t.same({ case[1], group_at(case[2]) }, { case[1], case[3] })
+  end
+  for word in ('import template define requirement cover fair leads within for switch case count min'):gmatch('%a+') do
+    for _, line in ipairs({ 'var %s: int;', '%s := 1;', 'x := %s div 2;' }) do
+      show(line:format(word))
+      t.same({ line, word, group_at(word) }, { line, word, '' })
+    end
+  end
+end)
+
 test('file types bring comments and indentation', function()
   t.open('clamp.bpl', 'failed')
   t.same(vim.bo.filetype, 'boostan')

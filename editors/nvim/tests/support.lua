@@ -42,11 +42,13 @@ function M.notified(part)
   end, part)
 end
 
---- Edits a copy of the fixture.
+--- Edits a copy of the fixture, beside a copy of the library.
 function M.edit(name)
   local folder = vim.fn.tempname() .. ' é'
   vim.fn.mkdir(folder)
-  assert(vim.uv.fs_copyfile(vim.fs.joinpath(fixtures, name), vim.fs.joinpath(folder, name)))
+  for _, file in ipairs({ name, 'blocks.phase' }) do
+    assert(vim.uv.fs_copyfile(vim.fs.joinpath(fixtures, file), vim.fs.joinpath(folder, file)))
+  end
   vim.cmd.edit(vim.fn.fnameescape(vim.fs.joinpath(folder, name)))
 end
 

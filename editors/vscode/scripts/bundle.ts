@@ -23,7 +23,7 @@ function notice(library: string): string {
 rmSync(dist, { recursive: true, force: true });
 const sources = [
   ...bundle({ entryPoints: ["src/extension.ts"], platform: "node", external: ["vscode"] }),
-  ...bundle({ entryPoints: ["webview/graph.ts", "webview/trace.ts"], platform: "browser" }),
+  ...bundle({ entryPoints: ["webview/graph.ts", "webview/requirements.ts", "webview/trace.ts"], platform: "browser" }),
 ];
 const libraries = new Set(sources.flatMap((source) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(source) ?? []));
 writeFileSync(path.join(dist, "third-party-licenses.txt"), [...libraries].sort().map(notice).join("\n"));

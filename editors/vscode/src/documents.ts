@@ -1,7 +1,8 @@
 // The documents that Tickproof serves, and places in them.
 
+import path from "node:path";
 import * as vscode from "vscode";
-import type { Place } from "./protocol";
+import { type Place, STANDARD_FILE } from "./protocol";
 
 export const LANGUAGES = ["boostan", "phase"];
 
@@ -30,12 +31,20 @@ export async function commandTarget(uri?: string | vscode.Uri, line?: unknown): 
   return cursors.find((cursor) => cursor.document === document) ?? { document, line: 1 };
 }
 
-export async function reveal(document: vscode.TextDocument, place: Place, preserveFocus: boolean): Promise<void> {
+export async function reveal(checked: vscode.TextDocument, place: Place, preserveFocus: boolean): Promise<void> {
+  if (place.file === STANDARD_FILE) return;
+  // The imports of an untitled document start where the server runs.
+  const imported = place.file && path.resolve(vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? "", place.file);
+  const document = imported ? await vscode.workspace.openTextDocument(imported) : checked;
   const position = document.validatePosition(new vscode.Position(place.line - 1, place.column - 1));
-  const shown = vscode.window.visibleTextEditors.find((editor) => editor.document === document);
+  const editorOf = (wanted: vscode.TextDocument): vscode.TextEditor | undefined =>
+    vscode.window.visibleTextEditors.find((editor) => editor.document === wanted);
+  const shown = editorOf(document) ?? editorOf(checked);
   await vscode.window.showTextDocument(document, {
     viewColumn: shown?.viewColumn ?? vscode.ViewColumn.One,
     selection: new vscode.Range(position, position),
     preserveFocus,
+    // A preview would take the place of the checked file's, and so close it.
+    preview: document === checked ? undefined : false,
   });
 }

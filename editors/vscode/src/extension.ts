@@ -6,6 +6,7 @@ import { commandTarget, type Target } from "./documents";
 import { PATH_SETTING } from "./executable";
 import { GraphPanel } from "./graphPanel";
 import { showGutterMarks } from "./gutter";
+import { RequirementsPanel } from "./requirementsPanel";
 import { Results } from "./results";
 import { Server } from "./server";
 import { showStatusBar } from "./statusBar";
@@ -26,19 +27,23 @@ function fileCommand(name: string, action: (target: Target) => unknown): vscode.
 }
 
 export function activate(context: vscode.ExtensionContext): void {
-  const server = new Server(context.extensionUri);
+  const files = vscode.workspace.createFileSystemWatcher("**/*.phase");
+  const server = new Server(context.extensionUri, files);
   running = server;
   const results = new Results(server, context.subscriptions);
   const graph = new GraphPanel(context, results, server);
   const trace = new TracePanel(context, results);
+  const requirements = new RequirementsPanel(context, results);
   showGutterMarks(context, results);
   showStatusBar(context, server, results);
   registerDebugger(context);
   context.subscriptions.push(
+    files,
     fileCommand("recheck", ({ document }) => server.check(document.uri.toString())),
     fileCommand("showGraph", (target) => graph.show(target)),
     fileCommand("exportGraph", (target) => graph.export(target)),
     fileCommand("showTrace", (target) => trace.show(target)),
+    fileCommand("showRequirements", (target) => requirements.show(target)),
     fileCommand("debug", (target) => debug(target, "counterexample")),
     fileCommand("simulate", (target) => debug(target, "run")),
     vscode.commands.registerCommand("tickproof.restart", () => server.restart()),

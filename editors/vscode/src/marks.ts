@@ -24,8 +24,9 @@ export function marksOf(report: Report, complete: boolean): Mark[] {
     const earlier = lines.get(line) ?? "proved";
     lines.set(line, MARK_KINDS.indexOf(shown) < MARK_KINDS.indexOf(earlier) ? shown : earlier);
   };
-  for (const check of report.checks) add(check.line, check.status, check.status !== "unknown");
-  for (const component of report.sccs) {
+  const isOwn = ({ file }: { file?: string }): boolean => file === undefined;
+  for (const check of report.checks.filter(isOwn)) add(check.line, check.status, check.status !== "unknown");
+  for (const component of report.sccs.filter(isOwn)) {
     const status = componentStatus(component);
     add(component.line, status, status === "proved");
   }

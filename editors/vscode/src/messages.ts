@@ -1,6 +1,7 @@
 // What the extension and its pages tell each other.
 
 import type { Place } from "./protocol";
+import type { Requirement } from "./requirements";
 import type { Trace } from "./traces";
 
 export interface View {
@@ -18,6 +19,10 @@ export interface GraphView extends View {
 
 export interface TraceView extends View {
   trace?: Trace;
+}
+
+export interface RequirementsView extends View {
+  requirements?: Requirement[];
 }
 
 export type PageMessage =

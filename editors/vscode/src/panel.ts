@@ -14,8 +14,10 @@ export abstract class Panel<PageView extends View> {
   private panel: vscode.WebviewPanel | undefined;
   private timer: NodeJS.Timeout | undefined;
   private drawing = 0;
+  /** The imported file that a row has opened. Following it would replace the table being read. */
+  private visited: string | undefined;
 
-  protected abstract readonly page: "graph" | "trace";
+  protected abstract readonly page: "graph" | "requirements" | "trace";
   protected abstract readonly heading: string;
   protected abstract view(target: Target): PageView | Promise<PageView>;
   protected abstract choose(index: number, target: Target): void;
@@ -37,7 +39,8 @@ export abstract class Panel<PageView extends View> {
       }),
       vscode.window.onDidChangeActiveTextEditor((editor) => {
         const target = cursorTarget(editor);
-        if (target !== undefined && target.document !== this.target?.document) this.follow(target);
+        if (target === undefined || target.document === this.target?.document) return;
+        if (target.document.fileName !== path.normalize(this.visited ?? "")) this.follow(target);
       }),
     );
   }
@@ -51,6 +54,7 @@ export abstract class Panel<PageView extends View> {
   protected follow(target: Target): void {
     if (this.panel === undefined) return;
     this.target = target;
+    this.visited = undefined;
     this.panel.title = `${this.heading}: ${path.basename(target.document.fileName)}`;
     this.redraw();
   }
@@ -90,8 +94,9 @@ export abstract class Panel<PageView extends View> {
     if (this.target === undefined) return;
     if (message.type === "choose") this.choose(message.index, this.target);
     if (message.type === "choose" || message.type === "ready") this.redraw();
-    // Rows of a trace are walked with the keyboard, so the focus stays there.
-    if (message.type === "reveal") await reveal(this.target.document, message.place, this.page === "trace");
+    // Rows of a table are walked with the keyboard, so the focus stays there.
+    if (message.type === "reveal") this.visited = message.place.file;
+    if (message.type === "reveal") await reveal(this.target.document, message.place, this.page !== "graph");
     if (message.type === "action") await this.act(this.target);
   }
 

@@ -16,7 +16,12 @@ export interface Status {
 export interface Place {
   line: number;
   column: number;
+  /** The path of an imported file. Absent in the checked one. */
+  file?: string;
 }
+
+/** The `file` of the standard library, which is not on disk. */
+export const STANDARD_FILE = "<std>";
 
 export interface Step extends Place {
   kind: string;
@@ -34,6 +39,11 @@ export interface Execution {
 export interface Check extends Place, Execution {
   kind: string;
   status: CheckStatus;
+  /** Of a requirement or a cover. */
+  name?: string;
+  description?: string | null;
+  /** The node, for a check in a template or a family. */
+  instance?: string;
 }
 
 export interface Witness extends Place {
@@ -45,6 +55,7 @@ export interface Witness extends Place {
 
 export interface Component extends Execution {
   line: number;
+  file?: string;
   phases: string[];
   c2star: "certified" | "infinite" | "unproved" | "unknown" | "unsupported";
   refined: "terminates" | "diverges" | "unknown" | null;

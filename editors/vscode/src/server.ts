@@ -27,7 +27,11 @@ export class Server {
   readonly onStatus = this.statusEmitter.event;
   readonly onDiagnostics = this.diagnosticsEmitter.event;
 
-  constructor(private readonly extension: vscode.Uri) {}
+  constructor(
+    private readonly extension: vscode.Uri,
+    /** Tells of imported files that change while they are not open. */
+    private readonly files: vscode.FileSystemWatcher,
+  ) {}
 
   restart(): Promise<void> {
     return (this.transition = this.stop().then(() => this.start()));
@@ -92,6 +96,7 @@ export class Server {
     return {
       documentSelector: LANGUAGES.flatMap((language) => ["file", "untitled"].map((scheme) => ({ language, scheme }))),
       outputChannel: this.log,
+      synchronize: { fileEvents: this.files },
       initializationOptions: {
         clientCommands: CLIENT_COMMANDS,
         settings: vscode.workspace.getConfiguration().get("tickproof"),

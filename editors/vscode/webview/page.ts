@@ -1,4 +1,4 @@
-// What both pages have: a tool bar, a notice and a line to the extension.
+// What every page has: a tool bar, a notice and a line to the extension.
 
 import type { PageMessage, View } from "../src/messages";
 

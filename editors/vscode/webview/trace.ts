@@ -1,9 +1,10 @@
 // Shows a trace as a table of steps and the values that they change.
 
 import type { TraceView } from "../src/messages";
+import { lineLabel } from "../src/places";
 import type { Step, Values } from "../src/protocol";
-import type { Trace } from "../src/traces";
 import { addButton, element, main, send, start } from "./page";
+import { sourceRow, table } from "./table";
 
 const HEADINGS = ["#", "Line", "Step", "Changes"];
 
@@ -20,27 +21,9 @@ function summary(label: string, values: Values): HTMLElement[] {
 function row(step: Step, index: number): HTMLElement {
   const text = element("td", "text", step.text);
   text.style.setProperty("--depth", String(step.depth));
-  const numbers = [index + 1, step.line].map((value) => element("td", "number", String(value)));
-  const created = element("tr", `step ${step.kind}`, ...numbers, text, element("td", "", ...assignments(step.changes)));
-  created.tabIndex = 0;
-  created.onfocus = () => send({ type: "reveal", place: { line: step.line, column: step.column } });
-  return created;
+  const numbers = [String(index + 1), lineLabel(step)].map((value) => element("td", "number", value));
+  return sourceRow(step, step.kind, ...numbers, text, element("td", "", ...assignments(step.changes)));
 }
-
-function table({ steps }: Trace): HTMLElement {
-  const body = element("tbody", "");
-  for (const [index, step] of steps.entries()) body.append(row(step, index));
-  const head = element("tr", "", ...HEADINGS.map((heading) => element("th", "", heading)));
-  return element("table", "", element("thead", "", head), body);
-}
-
-main.onkeydown = (event) => {
-  const direction = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (direction === undefined) return;
-  const rows = [...main.querySelectorAll<HTMLElement>(".step")];
-  rows[rows.indexOf(event.target as HTMLElement) + direction]?.focus();
-  event.preventDefault();
-};
 
 const debug = addButton("Debug", "Step through this counterexample", () => send({ type: "action" }));
 
@@ -49,5 +32,5 @@ start(({ trace }: TraceView) => {
   main.replaceChildren();
   if (trace === undefined) return;
   const values = [...summary("Inputs:", trace.inputs), ...summary("Fails with:", trace.values)];
-  main.append(element("h1", "", trace.title), ...values, table(trace));
+  main.append(element("h1", "", trace.title), ...values, table(HEADINGS, trace.steps.map(row)));
 });

@@ -10,6 +10,7 @@ local ACTIONS = {
   check = tickproof.check,
   debug = tickproof.debug,
   graph = tickproof.graph,
+  requirements = tickproof.requirements,
   restart = server.restart,
   trace = tickproof.trace,
 }

@@ -36,6 +36,12 @@ function M.trace(buffer, line)
   require('tickproof.trace').show(place(buffer, line))
 end
 
+--- Lists the requirements and covers by name.
+---@param buffer? integer
+function M.requirements(buffer)
+  require('tickproof.requirements').show((place(buffer)))
+end
+
 ---@param buffer? integer
 ---@param line? integer
 ---@param format? string

@@ -11,9 +11,12 @@
 ---@field verdict? 'verified'|'failed'|'invalid'|'unknown'
 ---@field stale boolean The settings put off checking this version.
 
----@class tickproof.Step
+---@class tickproof.Place
 ---@field line integer
 ---@field column integer
+---@field file? string The path of an imported file, or `<std>`. Absent in the checked one.
+
+---@class tickproof.Step: tickproof.Place
 ---@field kind string
 ---@field text string
 ---@field depth integer
@@ -25,20 +28,19 @@
 ---@field inputs? tickproof.Values
 ---@field values? tickproof.Values
 
----@class tickproof.Check: tickproof.Execution
+---@class tickproof.Check: tickproof.Execution, tickproof.Place
 ---@field kind string
----@field line integer
+---@field name? string Of a requirement or a cover.
+---@field description? string
+---@field instance? string The node, for a check in a template or a family.
 ---@field status tickproof.Outcome
 
----@class tickproof.Witness
+---@class tickproof.Witness: tickproof.Place
 ---@field loop_start? integer from 0
 ---@field states { phase: string, values: tickproof.Values }[]
----@field steps { line: integer, column: integer }[] The transitions between the states.
----@field line integer
----@field column integer
+---@field steps tickproof.Place[] The transitions between the states.
 
----@class tickproof.Component: tickproof.Execution
----@field line integer
+---@class tickproof.Component: tickproof.Execution, tickproof.Place
 ---@field phases string[]
 ---@field c2star 'certified'|'infinite'|'unproved'|'unknown'|'unsupported'
 ---@field refined? 'terminates'|'diverges'|'unknown'

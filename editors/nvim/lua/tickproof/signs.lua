@@ -43,18 +43,18 @@ end
 ---@param show_proved boolean
 function M.draw(buffer, report, show_proved)
   local lines = {} ---@type table<integer, string>
-  ---@param line integer
+  ---@param at tickproof.Place
   ---@param kind string
-  local function add(line, kind)
-    if not lines[line] or KINDS[kind].rank > KINDS[lines[line]].rank then
-      lines[line] = kind
+  local function add(at, kind)
+    if not at.file and (not lines[at.line] or KINDS[kind].rank > KINDS[lines[at.line]].rank) then
+      lines[at.line] = kind
     end
   end
   for _, check in ipairs(report.checks) do
-    add(check.line, check.status)
+    add(check, check.status)
   end
   for _, component in ipairs(report.sccs) do
-    add(component.line, M.component_outcome(component))
+    add(component, M.component_outcome(component))
   end
   vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
   for line, kind in pairs(lines) do

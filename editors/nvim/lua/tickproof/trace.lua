@@ -1,5 +1,6 @@
 -- Puts a counterexample or a C2* witness into the location list.
 
+local locations = require('tickproof.locations')
 local results = require('tickproof.results')
 local server = require('tickproof.server')
 local signs = require('tickproof.signs')
@@ -37,6 +38,7 @@ local function witness_execution(witness)
     local text = before and before.phase .. ' → ' .. state.phase or 'start in ' .. state.phase
     local at = witness.steps[index - 1] or witness
     local step = { line = at.line, column = at.column, kind = 'transition', text = text, depth = 0, changes = changes }
+    step.file = at.file
     table.insert(steps, step)
     if index - 1 == witness.loop_start then
       table.insert(
@@ -46,6 +48,30 @@ local function witness_execution(witness)
     end
   end
   return { trace = steps }
+end
+
+--- What fails in another file counts as being at its instance, or else at its last step in this one.
+---@param failure tickproof.Check|tickproof.Component
+---@return integer
+local function own_line(failure)
+  if not failure.file then
+    return failure.line
+  end
+  local own = vim.tbl_filter(function(step)
+    return not step.file
+  end, failure.trace or {})
+  local last = vim.iter(own):find(function(step)
+    return failure.instance ~= nil and step.text == 'run ' .. failure.instance
+  end) or own[#own]
+  return last and last.line or 1
+end
+
+---@param check tickproof.Check
+---@return string
+local function check_title(check)
+  local subject = check.name and ' ' .. check.name or check.instance and ' of ' .. check.instance or ''
+  local file = check.file and ' of ' .. vim.fs.basename(check.file) or ''
+  return ('%s%s violated at line %d%s'):format(check.kind, subject, check.line, file)
 end
 
 ---@param report tickproof.Report
@@ -62,16 +88,17 @@ local function nearest_trace(report, line)
     end
   end
   for _, check in ipairs(report.checks) do
-    if check.status == 'violated' then
-      offer(('%s violated at line %d'):format(check.kind, check.line), check.line, check)
+    -- No execution shows that a cover is out of reach.
+    if check.status == 'violated' and check.kind ~= 'cover' then
+      offer(check_title(check), own_line(check), check)
     end
   end
   for _, component in ipairs(report.sccs) do
     local name = '{' .. table.concat(component.phases, ', ') .. '}'
     if component.refined == 'diverges' then
-      offer(('a tick stays in %s forever'):format(name), component.line, component)
+      offer(('a tick stays in %s forever'):format(name), own_line(component), component)
     elseif component.witness and signs.component_outcome(component) == 'violated' then
-      offer('C2* witness in ' .. name, component.line, witness_execution(component.witness))
+      offer('C2* witness in ' .. name, own_line(component), witness_execution(component.witness))
     end
   end
   return nearest
@@ -95,14 +122,7 @@ local function entries(buffer, execution)
     list[1] = { text = 'inputs: ' .. assignments(execution.inputs) }
   end
   for _, step in ipairs(execution.trace or {}) do
-    -- The server counts characters and the list counts bytes.
-    local source = vim.api.nvim_buf_get_lines(buffer, step.line - 1, step.line, false)[1] or ''
-    local column = vim.str_byteindex(source, 'utf-32', step.column - 1, false) + 1
-    local kind = step.kind == 'failure' and 'E' or nil
-    table.insert(
-      list,
-      { bufnr = buffer, lnum = step.line, col = column, type = kind, text = describe(step, execution) }
-    )
+    table.insert(list, locations.entry(buffer, step, describe(step, execution), step.kind == 'failure'))
   end
   return list
 end
@@ -112,18 +132,11 @@ end
 ---@param line integer
 function M.show(buffer, line)
   results.fetch(buffer, function(report)
-    local trace, window = report and nearest_trace(report, line), vim.fn.bufwinid(buffer)
+    local trace = report and nearest_trace(report, line)
     if not trace then
       return server.notify('no counterexample; the file is: ' .. results.state(buffer), vim.log.levels.INFO)
     end
-    if vim.api.nvim_get_current_buf() == buffer then
-      window = vim.api.nvim_get_current_win()
-    elseif window == -1 then
-      return
-    end
-    vim.fn.setloclist(window, {}, ' ', { title = trace.title, items = entries(buffer, trace.execution) })
-    vim.api.nvim_set_current_win(window)
-    vim.cmd.lopen()
+    locations.open(buffer, { title = trace.title, items = entries(buffer, trace.execution) })
   end)
 end
 

@@ -60,6 +60,16 @@ test("the graph follows the theme", async ({ editor }) => {
   await expect(editor.panel.locator(".canvas")).toHaveCSS("fill", "rgb(255, 255, 255)");
 });
 
+test("the requirements table leads into an imported file, and stays", async ({ editor }) => {
+  await editor.open("doors.phase", "Failed");
+  await editor.command("Tickproof: Show Requirements");
+  const rows = editor.panel.locator("tbody tr");
+  await expect(rows).toHaveText([/Early.*violated/, /Opened\.Rare.*violated.*at most once/, /Warns.*proved/]);
+  await rows.nth(1).click();
+  await expect(editor.page.locator(".tab.active", { hasText: "blocks.phase" })).toBeVisible();
+  await expect(editor.page.locator(".tab", { hasText: "Requirements: doors.phase" })).toBeVisible();
+});
+
 test("the trace table has the changed values and the start of the loop", async ({ editor }) => {
   const { panel } = editor;
   await editor.open("retry.phase", "Failed");

@@ -39,6 +39,29 @@ const CASES = [
   ["phase", "if (Radio.up) goto send;", "up", "variable.other.property"],
   ["phase", "/* a /* b */ inside */ run", "inside", "comment.block"],
   ["phase", "/* a /* b */ inside */ run", "run", "keyword.control"],
+  ["phase", 'import "std";', "import", "keyword.control.import"],
+  ["phase", 'import "lib/node.phase";', "node", "string.quoted.double"],
+  ["phase", "template Delay(const P: int) {", "Delay", "entity.name.type"],
+  ["phase", "define Hot = A.x;", "define", "storage.type"],
+  ["phase", 'requirement Trip[i in 0..3] "opens":', "requirement", "keyword.other.specification"],
+  ["phase", "  cover Drives: A.x;", "cover", "keyword.other.specification"],
+  ["phase", "fair !A.x;", "fair", "keyword.other.specification"],
+  ["phase", "A.x leads to B.y within 2s;", "to", "keyword.other.specification"],
+  ["phase", "A.x leads to B.y within 2s;", "within", "keyword.other.specification"],
+  ["phase", "for (i in 0..3) {", "for", "keyword.control"],
+  ["phase", "switch (mode) { case 1, 2 {", "switch", "keyword.control"],
+  ["phase", "switch (mode) { case 1, 2 {", "case", "keyword.control"],
+  ["phase", "(count i in 0..3 :: v[i])", "count", "keyword.operator.expression"],
+  ["phase", "x := Over[3].done;", "done", "variable.other.property"],
+  ["phase", "held(A.x, 500ms)", "held", "support.function"],
+  ["phase", "held(A.x, 500ms)", "ms", "constant.numeric"],
+  ["phase", "x := 2.1s;", "s", "constant.numeric"],
+  ["phase", "x := 5min;", "min", "constant.numeric"],
+  ["phase", "x := 0x1F;", "F", "constant.numeric"],
+  ["phase", "x := 10_000;", "_", "constant.numeric"],
+  ["phase", "var x: uint8;", "uint8", "support.type.primitive"],
+  ["boostan", "var x: uint8;", "uint8", undefined],
+  ["boostan", "x := 5min;", "min", undefined],
 ] as const;
 
 for (const [dialect, line, part, scope] of CASES) {
@@ -55,4 +78,18 @@ test("every keyword of the lexer is highlighted", async () => {
   ];
   expect(keywords.length).toBeGreaterThan(40);
   for (const [, keyword = ""] of keywords) expect(await scopeOf("phase", keyword, keyword), keyword).toBeDefined();
+});
+
+test("a word that is not reserved is plain where it is a name", async () => {
+  const words = [
+    ...read("../../src/syntax/contextual.rs")
+      .toString()
+      .matchAll(/^ +"([a-z]+)"/gm),
+  ].map(([, word = ""]) => word);
+  expect(words.length).toBeGreaterThan(12);
+  for (const word of [...words, "min", "held"]) {
+    for (const line of [`var ${word}: int in 0..3;`, `${word} := 1;`, `x := ${word} div 2;`]) {
+      expect(await scopeOf("phase", line, word), line).toBeUndefined();
+    }
+  }
 });

@@ -2,6 +2,7 @@ import { expect, test } from "@playwright/test";
 import { followEdits } from "../../src/lines";
 import { marksOf } from "../../src/marks";
 import type { CheckStatus, Component, Report } from "../../src/protocol";
+import { requirementsOf } from "../../src/requirements";
 import { tracesOf } from "../../src/traces";
 
 const edit = (start: [number, number], end: [number, number], text: string) => ({
@@ -57,4 +58,33 @@ test("a witness shows only the values that change, and a certified one is no cou
   const witness = { line: 1, column: 1, loop_start: null, states, steps: [{ line: 2, column: 3 }] };
   const traces = tracesOf(report({ sccs: [component({ witness }), component({ witness, c2star: "certified" })] }));
   expect(traces.map(({ steps }) => steps.map(({ changes }) => changes))).toEqual([[{ x: "0", y: "0" }, { x: "1" }]]);
+});
+
+test("a check in an imported file marks no line here, and its trace belongs to the instance", () => {
+  const file = "/project/blocks.phase";
+  const step = { line: 4, column: 1, kind: "node", text: "run Over[1]", depth: 0, changes: {} };
+  const checks = [
+    { ...check(9, "violated"), file, instance: "Over[1]", trace: [step, { ...step, line: 7, text: "terminate;" }] },
+  ];
+  expect(marksOf(report({ checks, sccs: [component({ file })] }), true)).toEqual([]);
+  expect(tracesOf(report({ checks }))).toMatchObject([
+    { title: "assert of Over[1] violated at blocks.phase:9:1", line: 4 },
+  ]);
+});
+
+test("requirements are listed by name, and a cover out of reach has no trace", () => {
+  const checks = [
+    { ...check(1, "violated"), kind: "requirement", name: "Trip[10]", description: "opens" },
+    { ...check(1, "proved"), kind: "requirement", name: "Trip[2]", description: "opens" },
+    { ...check(2, "violated"), kind: "cover", name: "Drives", description: null },
+    check(3, "proved"),
+  ];
+  expect(
+    requirementsOf(report({ checks })).map(({ name, status, description }) => [name, status, description]),
+  ).toEqual([
+    ["Drives", "violated", ""],
+    ["Trip[2]", "proved", "opens"],
+    ["Trip[10]", "violated", "opens"],
+  ]);
+  expect(tracesOf(report({ checks })).map(({ title }) => title)).toEqual(["requirement Trip[10] violated at 1:1"]);
 });

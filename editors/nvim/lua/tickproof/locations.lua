@@ -1,0 +1,39 @@
+-- Fills the location list with places that the server names.
+
+local M = {}
+
+--- The built-in library, which is not on disk.
+local STANDARD_FILE = '<std>'
+
+---@param buffer integer The checked one.
+---@param place tickproof.Place
+---@param text string
+---@param failed boolean
+---@return vim.quickfix.entry
+function M.entry(buffer, place, text, failed)
+  local kind = failed and 'E' or nil
+  if place.file == STANDARD_FILE then
+    return { module = place.file, lnum = place.line, type = kind, text = text, valid = false }
+  end
+  if place.file then
+    buffer = vim.fn.bufadd(place.file)
+  end
+  -- The server counts characters and the list counts bytes. Loading a file to convert them would have it checked.
+  local source = vim.api.nvim_buf_get_lines(buffer, place.line - 1, place.line, false)[1]
+  local column = source and vim.str_byteindex(source, 'utf-32', place.column - 1, false) + 1 or place.column
+  return { bufnr = buffer, lnum = place.line, col = column, type = kind, text = text }
+end
+
+--- Does nothing if no window shows the buffer any more.
+---@param buffer integer
+---@param list vim.fn.setqflist.what
+function M.open(buffer, list)
+  local window = vim.api.nvim_get_current_buf() == buffer and vim.api.nvim_get_current_win() or vim.fn.bufwinid(buffer)
+  if window ~= -1 then
+    vim.fn.setloclist(window, {}, ' ', list)
+    vim.api.nvim_set_current_win(window)
+    vim.cmd.lopen()
+  end
+end
+
+return M

@@ -1,0 +1,53 @@
+-- Puts the requirements and covers into the location list, as a table.
+
+local locations = require('tickproof.locations')
+local results = require('tickproof.results')
+local server = require('tickproof.server')
+
+local M = {}
+
+--- Puts `Trip[2]` before `Trip[10]`.
+---@param check tickproof.Check
+---@return string
+local function sort_key(check)
+  return ((check.name or ''):gsub('%d+', function(digits)
+    return ('0'):rep(20 - #digits) .. digits
+  end))
+end
+
+---@param buffer integer
+---@param checks tickproof.Check[]
+local function list(buffer, checks)
+  table.sort(checks, function(left, right)
+    return sort_key(left) < sort_key(right)
+  end)
+  local width, rows, items = 0, {}, {}
+  for _, check in ipairs(checks) do
+    width = math.max(width, #check.name)
+  end
+  for index, check in ipairs(checks) do
+    local name = check.name .. (' '):rep(width - #check.name)
+    rows[index] = vim.trim(('%s  %-11s  %-8s  %s'):format(name, check.kind, check.status, check.description or ''))
+    items[index] = locations.entry(buffer, check, rows[index], check.status == 'violated')
+  end
+  -- The usual file name in front of each row would break up the columns.
+  local function shown(range)
+    return vim.list_slice(rows, range.start_idx, range.end_idx)
+  end
+  locations.open(buffer, { title = 'Requirements', items = items, quickfixtextfunc = shown })
+end
+
+---@param buffer integer
+function M.show(buffer)
+  results.fetch(buffer, function(report)
+    local named = vim.tbl_filter(function(check)
+      return check.name ~= nil
+    end, report and report.checks or {})
+    if #named == 0 then
+      return server.notify('no requirement or cover; the file is: ' .. results.state(buffer), vim.log.levels.INFO)
+    end
+    list(buffer, named)
+  end)
+end
+
+return M
