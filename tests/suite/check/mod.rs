@@ -3,4 +3,6 @@
 mod command_line;
 mod front_end;
 mod procedures;
+mod requirements;
+mod reuse;
 mod systems;

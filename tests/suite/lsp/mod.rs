@@ -5,6 +5,7 @@ mod completion;
 mod fixes;
 mod freshness;
 mod hover;
+mod imports;
 mod incremental;
 mod navigation;
 mod positions;

@@ -6,6 +6,7 @@ mod format;
 mod graph;
 mod released;
 mod replay;
+mod reuse;
 mod run;
 
 use std::path::PathBuf;
