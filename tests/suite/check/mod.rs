@@ -5,4 +5,5 @@ mod front_end;
 mod procedures;
 mod requirements;
 mod reuse;
+mod soundness;
 mod systems;
