@@ -135,6 +135,10 @@ fn check_all(arguments: &Arguments, verifier: &Arc<Verifier>, read: &mut Vec<Pat
             trouble = Some(format!("cannot write to {}: {error}", folder.display()));
         }
         match arguments.format {
+            Format::Human
+                if !arguments.only.is_empty()
+                    && checked.report.checks.is_empty()
+                    && checked.report.verdict == Verdict::Verified => {}
             Format::Human => _ = bar.suspend(|| print(&human_report(&checked, arguments.verbose))),
             Format::Json => elements.push(json_report(&checked)),
             Format::Sarif => elements.extend(sarif::results(&checked)),

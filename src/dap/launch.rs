@@ -165,7 +165,10 @@ fn findings(report: &Report) -> Vec<Finding<'_>> {
         let Some(Outcome::Violated(found)) = &result.outcome else { continue };
         let is_failure = result.status() == Status::Violated;
         findings.push(Finding {
-            places: vec![result.span],
+            places: [result.span]
+                .into_iter()
+                .chain(report.plan.instance(&result.check.site).map(|(_, span)| span))
+                .collect(),
             owner: result.check.site.routine(),
             evidence: Evidence::Execution(found),
             message: result.diagnostic(&report.plan).map(|diagnostic| diagnostic.message).unwrap_or_default(),

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Check, Lowered, Procedure, Program, Site};
-use crate::logic::{Name, Routine};
+use crate::logic::{Member, Name, Routine};
 use crate::lower::{Definitions, Layout};
 use crate::model::{Scope, SourceMap};
 use crate::phase::{Claim, Component, System};
@@ -108,6 +108,12 @@ impl Plan {
         let others = self.procedures.values().filter(|_| self.has_sole_entry).flat_map(|it| it.procedure.checks());
         let all: indexmap::IndexSet<_> = entry.checks.iter().cloned().chain(others).collect();
         all.into_iter().collect()
+    }
+
+    /// The instance or the member of a family that a site is in.
+    pub fn instance(&self, site: &Site) -> Option<(&Member, Span)> {
+        let node = self.system.as_ref()?.node_at(site).filter(|node| node.is_instance || node.name.index.is_some())?;
+        Some((&node.name, self.at(node.place)))
     }
 
     pub fn claim(&self, check: &Check) -> Option<&Claim> {

@@ -1,5 +1,6 @@
 //! The interpreter. It replays counterexamples and makes random runs.
 
+mod intervals;
 mod machine;
 mod replay;
 mod trace;

@@ -4,9 +4,10 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::intervals::interval;
 use super::world::is_unknown;
 use super::{Datum, Machine, Oracle, Silent, State, World};
-use crate::ir::{Action, Program, Step};
+use crate::ir::{Action, Program, Role, Step};
 use crate::logic::{Domain, Integer, Kind, Linear, Operator, Rational, Sort, Term, Value};
 
 const ATTEMPTS: usize = 12;
@@ -16,7 +17,7 @@ pub struct Dice {
     /// Most numbers lie within this distance of zero.
     pub scale: i64,
     /// The program's literals: bugs sit at and beside them.
-    literals: Vec<Rational>,
+    pub literals: Vec<Rational>,
 }
 
 impl Dice {
@@ -101,12 +102,29 @@ impl<'a> Walker<'a> {
             if self.adopts_maps {
                 self.adopt_maps(state, condition);
             }
-            self.satisfy(state, condition)
+            let later = self.assumed_next(step);
+            !later.is_true() && self.satisfy(state, &condition.and(&later)) || self.satisfy(state, condition)
         });
         if enabled {
             self.machine.complete(state, step, &mut self.world, &mut self.dice);
         }
         enabled
+    }
+
+    /// What is assumed straight after a `havoc`. A value drawn without regard to that would seldom meet it.
+    fn assumed_next(&self, step: Step) -> Term {
+        let edges = &self.machine.program.procedures[step.procedure as usize].edges;
+        let (own, mut conditions) = (&edges[step.edge as usize], Vec::new());
+        let mut at = own.to;
+        for next in edges[step.edge as usize + 1..].iter().take_while(|_| matches!(own.action, Action::Havoc(..))) {
+            let Action::Assume(condition) = &next.action else { break };
+            if next.from != at || next.role != Role::Statement || condition.has_quantifier() {
+                break;
+            }
+            conditions.push(condition.clone());
+            at = next.to;
+        }
+        Term::all(conditions)
     }
 
     /// Takes the next edge if the state alone decides it: the fast path of long runs.
@@ -216,7 +234,10 @@ impl<'a> Walker<'a> {
                 let free: Vec<_> = sum.factors.keys().filter(|term| self.is_free(term)).cloned().collect();
                 let free = free.choose(&mut self.dice.random)?;
                 let factor = sum.factors.shift_remove(free)?;
-                let bounded = (*operator != Operator::Equal).then(|| self.dice.within(&Domain::implied(free, whole)));
+                let bounded = (*operator != Operator::Equal).then(|| {
+                    let known = self.world.evaluate(whole, &|_| None, &mut Silent).term();
+                    self.dice.within(&interval(free, &known))
+                });
                 let value = bounded.flatten().or_else(|| {
                     let slack = match operator {
                         Operator::Equal => 0,

@@ -48,7 +48,8 @@ enum Bracket {
     /// The members of an enum, or the body of a function.
     Content,
     Square,
-    Other,
+    Round,
+    Braces,
 }
 
 pub fn of(parse: &Parse) -> Vec<Mark> {
@@ -90,7 +91,12 @@ pub fn of(parse: &Parse) -> Vec<Mark> {
                 mark.shape = Shape::OpenBlock;
             }
             Token::OpenBrace | Token::OpenParenthesis | Token::OpenBracket => {
-                open.push((if current == Token::OpenBracket { Bracket::Square } else { Bracket::Other }, position));
+                let bracket = match current {
+                    Token::OpenBracket => Bracket::Square,
+                    Token::OpenParenthesis => Bracket::Round,
+                    _ => Bracket::Braces,
+                };
+                open.push((bracket, position));
                 mark.shape = Shape::OpenBracket;
             }
             Token::CloseBrace | Token::CloseParenthesis | Token::CloseBracket => {
@@ -148,7 +154,7 @@ fn is_spaced([earlier, previous, current]: [Token; 3], inside: Bracket) -> bool 
         (Minus, _) => ends_an_operand(earlier),
         (Colon, _) => earlier != OpenBrace && inside != Bracket::Square,
         // The name of an attribute is not applied to its first argument.
-        (Name, OpenParenthesis) => earlier == Colon && inside == Bracket::Other,
+        (Name, OpenParenthesis) => earlier == Colon && inside == Bracket::Braces,
         (Old | Int | Real, OpenParenthesis) => false,
         (_, OpenBracket) => !ends_an_operand(previous),
         (CloseBracket, Name | Int | Real | Bool | OpenParenthesis) => false,

@@ -93,7 +93,10 @@ pub(super) fn counterexample(check: &CheckResult) -> Option<&Counterexample> {
 
 /// The violated checks and the components with a witness, each with the places that stand for it.
 pub(super) fn failures(report: &Report) -> impl Iterator<Item = Vec<Span>> {
-    let checks = report.checks.iter().filter(|check| counterexample(check).is_some()).map(|check| vec![check.span]);
+    let checks = report.checks.iter().filter(|check| counterexample(check).is_some()).map(|check| {
+        let instance = report.plan.instance(&check.check.site).filter(|_| !report.plan.sources.is_own(check.span));
+        vec![instance.map_or(check.span, |(_, span)| span)]
+    });
     checks.chain(cycles(report).filter(Cycle::has_counterexample).map(|cycle| cycle.spans().collect()))
 }
 

@@ -22,8 +22,16 @@ pub fn checks(report: &Report, offset: u32) -> Option<Section> {
     if here.len() > MOST_CHECKS {
         here.sort_by_key(|check| check.status());
     }
+    let description = report.plan.claim(&here[0].check).and_then(|claim| claim.description.as_deref()).map(escape);
     let rest = (here.len() > MOST_CHECKS).then(|| format!("And {} more.", here.len() - MOST_CHECKS));
-    Some((span, here.iter().take(MOST_CHECKS).flat_map(|result| check(report, result)).chain(rest).collect()))
+    Some((
+        span,
+        description
+            .into_iter()
+            .chain(here.iter().take(MOST_CHECKS).flat_map(|result| check(report, result)))
+            .chain(rest)
+            .collect(),
+    ))
 }
 
 fn check(report: &Report, result: &CheckResult) -> Vec<String> {

@@ -52,6 +52,11 @@ pub fn replay_path(
 
 /// Each state lies in the domains, changes only what its phase writes, and satisfies a guard towards the next.
 fn is_possible(problem: &ComponentProblem, path: &PhasePath, lease: &mut Lease, budget: &Budget) -> Result<bool, Stop> {
+    let is_whole =
+        |state: &PhaseState| state.phase < problem.phases.len() && state.values.len() == problem.variables.len();
+    if !path.states.iter().all(is_whole) {
+        return Ok(false);
+    }
     let mut claims = Vec::new();
     for state in &path.states {
         claims.extend(problem.variables.iter().zip(&state.values).map(|((_, domain), value)| domain.holds(value)));

@@ -393,7 +393,7 @@ fn recurrence_sets() {
     let found = refuted(watched.program()).unwrap();
     let accepts = |set: Term| {
         let mut round = Round::of(&found).unwrap();
-        solve(|lease, budget| round.recurs(&goal, &set, &mut Session::new(lease, budget)).unwrap().is_some())
+        solve(|lease, budget| round.recurs(&goal, &set, lease, budget).unwrap().is_some())
     };
     assert!(accepts(n.less(&int(0))));
     assert!(!accepts(n.less(&int(-1))), "the round does not start in it");

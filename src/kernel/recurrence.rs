@@ -8,7 +8,7 @@ use super::cycles::Goal;
 use crate::exec::{Datum, Machine, Silent, State, StepKind, World};
 use crate::ir::{Role, Step};
 use crate::logic::{Term, Value, Version};
-use crate::smt::{Session, Stop};
+use crate::smt::{Budget, Lease, Session, Stop};
 
 /// A replayed execution, stopped where its last round starts.
 pub struct Round<'a> {
@@ -39,11 +39,12 @@ impl<'a> Round<'a> {
         &mut self,
         goal: &Goal,
         set: &Term,
-        session: &mut Session,
+        lease: &mut Lease,
+        budget: &Budget,
     ) -> Result<Option<Arc<Counterexample>>, Stop> {
         let is_entered = self.value(set) == Some(Value::Bool(true)) && self.found.check == goal.check;
         let Some(escape) = self.escape(set, goal).filter(|_| is_entered) else { return Ok(None) };
-        Ok(session.refutes(&escape)?.then(|| {
+        Ok(Session::new(lease, budget).refutes(&escape)?.then(|| {
             let Counterexample { program, witness, trace, check } = self.found;
             let mut trace = trace.clone();
             trace.steps.last_mut().into_iter().for_each(|last| last.kind = StepKind::Recurs(set.tidied()));

@@ -37,12 +37,12 @@ impl Translator<'_> {
             };
             let (site, description) = (Site { owner: Owner::Claim(key), index: 0 }, claim.description.clone());
             let (place, node, memory) = (claim.place, this.node, this.memory());
-            let whole = Claim { site, place, demand, condition, premise, name, description, node, memory };
+            let whole = Claim { number: 0, site, place, demand, condition, premise, name, description, node, memory };
             for index in this.side_conditions.drain(..).filter(|each| each.kind == CheckKind::Index) {
                 let site = Site { owner: Owner::Claim(fingerprint(&(key, index.holds.stored_key()))), index: 0 };
                 let (demand, place, condition) = (Demand::Always(index.kind), index.place, index.holds);
                 let unnamed = Claim { premise: None, name: None, description: None, ..whole.clone() };
-                lowered.push(Claim { site, demand, place, condition, ..unnamed });
+                lowered.push(Claim { number: 0, site, demand, place, condition, ..unnamed });
             }
             lowered.push(whole);
             this.old_is_previous = false;

@@ -21,6 +21,7 @@ pub struct Parts {
 
 impl System {
     pub fn new(Parts { options, variables, nodes, phases, initial, mut claims, axioms }: Parts) -> System {
+        claims.iter_mut().zip(0..).for_each(|(claim, number)| claim.number = number);
         // Saved counterexamples depend on this order.
         claims.sort_by_cached_key(|claim| match claim.site.owner {
             Owner::Claim(fingerprint) => format!("{fingerprint:x}"),

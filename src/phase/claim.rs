@@ -29,6 +29,8 @@ pub struct Claim {
     pub description: Option<Name>,
     /// The position of the node in which it stands.
     pub node: Option<usize>,
+    /// Its position among the claims as they were written, member by member.
+    pub number: usize,
     pub memory: Memory,
 }
 

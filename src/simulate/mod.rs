@@ -1,5 +1,6 @@
 //! Concrete runs for people: seeded simulation, and the replay of saved counterexamples.
 
+mod habits;
 mod output;
 mod quantifiers;
 mod rows;

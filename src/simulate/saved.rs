@@ -10,6 +10,7 @@ use crate::db::Plan;
 use crate::exec::{Datum, Machine, Silent, State, Witness, World};
 use crate::ir::{CheckKind, Edge, Program, Role, Site, Step};
 use crate::logic::{Kind, Operator, Routine, Symbol, Term, Value, VariableName, Version, fingerprint};
+use crate::phase::Demand;
 
 const VERSION: u64 = 1;
 
@@ -152,6 +153,7 @@ fn follow(plan: &Plan, program: &Program, saved: &Saved) -> Result<Replay, Strin
     }
     let (table, mut tick_ends) = (Table::new(plan, &machine), Vec::new());
     let (mut edges, mut loop_state) = (Vec::<&Edge>::new(), None);
+    let mut points = Vec::new();
     let line = |edge: &Edge| Some(plan.sources.line_and_column(plan.span(edge.site.as_ref()?).start).0);
     let near = |edges: &[&Edge]| edges.iter().rev().find_map(|edge| line(edge)).map(|line| format!(" at line {line}"));
     for (position, (procedure, edge)) in saved.path.iter().enumerate() {
@@ -165,6 +167,7 @@ fn follow(plan: &Plan, program: &Program, saved: &Saved) -> Result<Replay, Strin
         }
         let edge = program.edge(step);
         edges.push(edge);
+        points.extend((edge.role == Role::TickStart && loop_state.is_some()).then(|| state.clone()));
         if !machine.take(&mut state, step, &mut world, &mut oracle) {
             let (what, how) =
                 if edge.fails() { ("check", "now holds") } else { ("condition", "now goes the other way") };
@@ -187,13 +190,26 @@ fn follow(plan: &Plan, program: &Program, saved: &Saved) -> Result<Replay, Strin
             && (!is_edited || data(&machine, earlier, world) == data(&machine, &state, world))
     };
     let is_endless = loop_state.is_some_and(|earlier| repeats(&earlier, &mut world));
+    let mut holds = |condition: &Term, point: &State| {
+        machine.evaluate(point, condition, &mut world, &mut Silent).truth() == Some(true)
+    };
+    for claim in plan.system.iter().flat_map(|system| system.claims.values()).filter(|_| saved.requirement.is_some()) {
+        if claim.demand == Demand::Fairness && !points.iter().any(|point| holds(&claim.condition, point)) {
+            return Err("the loop is not fair".into());
+        }
+        let is_meant = claim.name.as_deref() == saved.requirement.as_deref();
+        if is_meant && (claim.demand != Demand::Transient || !points.iter().all(|point| holds(&claim.condition, point)))
+        {
+            return Err("the loop no longer waits for the response".into());
+        }
+    }
     let scene = Scene { plan, machine: &machine, state: &state, world: &mut world, progress: &progress };
     let stop = match (saved.loop_start, edges.last().and_then(|last| Some((last, last.check()?)))) {
         (Some(start), _) if is_endless => match &saved.requirement {
             Some(name) => {
                 let mut claims = plan.system.iter().flat_map(|system| system.claims.values());
                 let claim = claims.find(|claim| claim.name.as_deref() == Some(name));
-                unanswered(scene, edges[start], &claim.ok_or(format!("it has no requirement `{name}`"))?.site)
+                unanswered(scene, edges[start], name, &claim.ok_or(format!("it has no requirement `{name}`"))?.site)
             }
             None => endless(scene, &edges[start..]),
         },
@@ -217,7 +233,11 @@ fn endless(scene: Scene, cycle: &[&Edge]) -> Stop {
     }
 }
 
-fn unanswered(scene: Scene, edge: &Edge, site: &Site) -> Stop {
+fn unanswered(scene: Scene, edge: &Edge, name: &str, site: &Site) -> Stop {
     let edge = Edge { site: Some(site.clone()), action: crate::ir::Action::skip(), ..edge.clone() };
-    scene.stop(Reason::Loop, &edge, "the run repeats forever without the response".into())
+    scene.stop(
+        Reason::Failed(CheckKind::Requirement),
+        &edge,
+        format!("`{name}` still waits, and the run repeats forever"),
+    )
 }

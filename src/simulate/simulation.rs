@@ -6,6 +6,7 @@ use rand::seq::SliceRandom;
 use rustc_hash::FxHashSet;
 
 use super::expand_quantifiers;
+use super::habits::Habits;
 use super::rows::{Progress, Row, Table};
 use super::stop::{Reason, Scene, Stop};
 use crate::db::Plan;
@@ -66,6 +67,9 @@ pub struct Simulation<'a> {
     skipped: BTreeSet<Site>,
     /// The number of facts that were still needed when the past was last forgotten.
     lasting_facts: usize,
+    habits: Habits,
+    /// Since the last row.
+    has_gone_back: bool,
 }
 
 impl<'a> Simulation<'a> {
@@ -92,6 +96,8 @@ impl<'a> Simulation<'a> {
             resumed: Vec::new(),
             skipped: BTreeSet::new(),
             lasting_facts: 0,
+            habits: Habits::default(),
+            has_gone_back: false,
         }
     }
 
@@ -114,6 +120,7 @@ impl<'a> Simulation<'a> {
     /// Runs to the end of the next tick, or of the procedure. None when the run is complete.
     pub fn next_row(&mut self) -> Result<Option<Row>, Box<Stop>> {
         self.checkpoints.clear();
+        self.has_gone_back = false;
         self.remember();
         let (mut blocked, mut furthest, mut retries) = (None, 0, 0);
         for _ in 0..self.limits.steps {
@@ -133,6 +140,7 @@ impl<'a> Simulation<'a> {
                     if retries > MOST_RETRIES && self.state.steps == furthest || retries > 2 * MOST_RETRIES {
                         break;
                     }
+                    self.has_gone_back = true;
                     self.go_back(retries);
                 }
             }
@@ -206,6 +214,11 @@ impl<'a> Simulation<'a> {
         }
         if ways.len() > 1 || matches!(edge.action, Action::Havoc(..)) {
             self.remember();
+        }
+        // A phase that runs again in one tick, or a tick that is tried again, needs other values.
+        let is_first_visit = self.progress.phases.split_last().is_none_or(|(last, earlier)| !earlier.contains(last));
+        if is_first_visit && !self.has_gone_back {
+            self.habits.apply(edge, self.progress.ticks, &self.state, &mut self.walker);
         }
         Ok(self.take_one(ways)?.map_or(Move::Blocked(first), Move::Took))
     }

@@ -95,7 +95,12 @@ impl Scene<'_> {
 
     /// At an edge that leads to an error location.
     pub fn failure(self, edge: &Edge, kind: CheckKind) -> Stop {
-        self.stop(Reason::Failed(kind), edge, complaint(kind).1.to_owned())
+        let name = edge.check().and_then(|check| self.plan.claim(&check)?.name.clone());
+        self.stop(
+            Reason::Failed(kind),
+            edge,
+            name.map_or(complaint(kind).1.to_owned(), |name| format!("`{name}` fails")),
+        )
     }
 }
 

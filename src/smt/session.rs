@@ -51,7 +51,8 @@ impl<'a, 'p> Session<'a, 'p> {
     /// For plain queries. Nothing is sent until there is a question.
     pub fn new(lease: &'a mut Lease<'p>, budget: &'a Budget) -> Session<'a, 'p> {
         let mut session = Session::bare(lease, budget);
-        session.command("(set-option :produce-unsat-assumptions true)");
+        // Propagating bounds costs more than it saves on formulas that are mostly choices.
+        session.command("(set-option :produce-unsat-assumptions true) (set-option :smt.arith.propagation_mode 0)");
         session.push();
         session
     }

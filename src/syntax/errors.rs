@@ -81,6 +81,10 @@ fn unsupported_form(lexemes: &[Lexeme], index: usize, text: &str) -> Option<Diag
             (format!("there is no `{found}=`"), format!("write `{target} := {target} {found} …;`"))
         }
         ("++", ";") => ("there is no `++` on numbers".into(), format!("write `{target} := {target} + 1;`")),
+        ("node", _) if index > 0 && lexemes[0].token == Token::Template => (
+            "a template cannot hold an instance, of itself or of another".into(),
+            "declare the instances at the top level, and connect them through their ports".into(),
+        ),
         ("assume", _) if index == 0 => (
             "an `assume` cannot stand outside a node or a body".into(),
             "put it in the node whose values it restricts, or write an `axiom` about constants".into(),

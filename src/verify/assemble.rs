@@ -79,7 +79,8 @@ pub(super) fn report(plan: &Arc<Plan>, findings: &Findings, decided: bool) -> Re
         never_taken: Vec::new(),
         decided,
     };
-    report.checks.sort_by(|one, other| (one.span, &one.check).cmp(&(other.span, &other.check)));
+    let member = |check: &Check| plan.claim(check).map(|claim| claim.number);
+    report.checks.sort_by_cached_key(|result| (result.span, member(&result.check), result.check.clone()));
     report.diagnostics.extend(report.checks.iter().filter_map(|result| check_messages::of_check(plan, result)));
     report.diagnostics.extend(findings.unreached.iter().map(|site| check_messages::empty_proof(plan, site)));
     report.verdict = verdict(&report, findings);

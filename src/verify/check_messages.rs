@@ -98,9 +98,7 @@ pub(super) fn of_check(plan: &Plan, result: &CheckResult) -> Option<Diagnostic> 
     diagnostic.notes.extend(plan.claim(&result.check).and_then(|claim| claim.description.as_deref()).map(String::from));
     let clause = if result.check.kind == CheckKind::Requires { "the precondition" } else { "declared here" };
     diagnostic.related.extend(plan.clause(&result.check.site).map(|span| (span, clause.to_owned())));
-    let node = plan.system.as_ref().and_then(|system| system.node_at(&result.check.site));
-    let shared = node.filter(|node| node.is_instance || node.name.index.is_some());
-    diagnostic.related.extend(shared.map(|node| (plan.at(node.place), format!("in `{}`", node.name))));
+    diagnostic.related.extend(plan.instance(&result.check.site).map(|(name, span)| (span, format!("in `{name}`"))));
     Some(diagnostic)
 }
 

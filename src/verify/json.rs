@@ -92,9 +92,9 @@ impl Writer<'_> {
         if let (CheckKind::Cover, Some(Outcome::Violated(_))) = (result.check.kind, &result.outcome) {
             fields["witness"] = std::mem::replace(&mut fields["trace"], json!([]));
         }
-        let node = self.plan.system.as_ref().and_then(|system| system.node_at(&result.check.site));
-        if let Some(node) = node.filter(|node| node.is_instance || node.name.index.is_some()) {
-            fields["instance"] = node.name.to_string().into();
+        if let Some((name, span)) = self.plan.instance(&result.check.site) {
+            let line = self.plan.sources.line_and_column(self.plan.sources.anchor(span).start).0;
+            fields = joined(fields, json!({"instance": name.to_string(), "instance_line": line}));
         }
         fields
     }

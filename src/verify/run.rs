@@ -81,8 +81,18 @@ impl<'a> Run<'a> {
     }
 
     fn decide_checks(&self, subject: &Subject, checks: &[Check]) {
-        self.portfolio
-            .decide(subject, checks, Portfolio::ALL_ROUNDS, self.budget, &|check, outcome| self.settle(check, outcome));
+        self.portfolio.decide(subject, checks, Portfolio::ALL_ROUNDS, self.budget, &|check, outcome| {
+            self.settle(check, vouched(outcome, subject, check, true))
+        });
+    }
+
+    fn terminates(&self, ticks: &Subject, goal: &Goal, finite: &[Variable]) -> Outcome {
+        vouched(
+            self.portfolio.terminates(ticks, goal, finite, Portfolio::ALL_ROUNDS, self.budget),
+            ticks,
+            &goal.check,
+            false,
+        )
     }
 
     fn decide_system(&self, system: &System) {
@@ -133,17 +143,15 @@ impl<'a> Run<'a> {
             Job::Checks(subject, checks) => self.decide_checks(subject, checks),
             Job::Termination(subject, goal) => {
                 let finite = if goal.is_across_ticks() { finite_variables(system) } else { Vec::new() };
-                self.settle(
-                    &goal.check,
-                    self.portfolio.terminates(subject, goal, &finite, Portfolio::ALL_ROUNDS, self.budget),
-                );
+                self.settle(&goal.check, self.terminates(subject, goal, &finite));
             }
             Job::Vacuity(ticks) => {
                 let (program, probes) = with_probes(ticks, |edge| (edge.role == Role::TickEnd).then(|| true.into()));
+                // Nearly always a tick finishes, so the round that only looks for proofs is skipped.
                 let outcome = self.portfolio.decide_one(
                     &Subject::system(&program),
                     &probes[0],
-                    Portfolio::ALL_ROUNDS,
+                    1..Portfolio::ALL_ROUNDS.end,
                     self.budget,
                 );
                 self.record(|findings| findings.finishing_tick = Some(outcome));
@@ -196,7 +204,7 @@ impl<'a> Run<'a> {
         let finite = finite_variables(system);
         let outcomes = Mutex::new(std::collections::BTreeMap::new());
         parallel(&own, |(at, goal)| {
-            let outcome = self.portfolio.terminates(ticks, goal, &finite, Portfolio::ALL_ROUNDS, self.budget);
+            let outcome = self.terminates(ticks, goal, &finite);
             locked(&outcomes).insert(*at, outcome);
         });
         let (mut parts, mut unknown) = (Vec::new(), None);
@@ -245,4 +253,14 @@ pub(super) fn fairness(system: &System) -> Vec<Term> {
 fn waits(system: &System, ticks: &Program) -> Vec<Goal> {
     let claims = system.claims.values().filter(|claim| claim.demand == Demand::Transient);
     claims.filter_map(|claim| Goal::waiting(ticks, claim.check()?, claim.condition.clone(), fairness(system))).collect()
+}
+
+/// The kernel's word counts only for what it was about. An endless execution runs on a program with a watcher added.
+fn vouched(outcome: Outcome, subject: &Subject, check: &Check, is_safety: bool) -> Outcome {
+    let fits = match &outcome {
+        Outcome::Proved(proof) => proof.covers(subject.fingerprint, check),
+        Outcome::Violated(found) => found.check() == check && (!is_safety || found.program == *subject.program),
+        Outcome::Unknown(_) => true,
+    };
+    if fits { outcome } else { Stop::gave_up("an engine answered another question").into() }
 }

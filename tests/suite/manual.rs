@@ -138,8 +138,11 @@ fn each_faulty_example_fails_for_its_own_fault() {
     let found: Vec<_> =
         reports.iter().map(|report| format!("{} {}", name(report), problems(report).join(" "))).collect();
     let faults = [
+        "battery requirement-violated:46 requirement-violated:48",
         "charger invariant-violated:68",
         "crossing invariant-violated:77",
+        "emergency_stop requirement-violated:38",
+        "level_crossing requirement-violated:45 requirement-violated:45 requirement-violated:49 requirement-violated:51",
         "lift assert-violated:35",
         "relay tick-diverges:40",
     ];

@@ -129,10 +129,8 @@ impl<'a> Space<'a> {
     fn charge(&self, result: Bdd) -> Result<Bdd, Stop> {
         let before = self.work.get();
         self.work.set(before.checked_sub(result.size() + 8).ok_or(Stop::Spent)?);
-        if before >> 10 != self.work.get() >> 10 {
-            if self.budget.is_out_of_time() {
-                return Err(Stop::Spent);
-            }
+        if before >> 10 != self.work.get() >> 10 && self.budget.is_out_of_time() {
+            return Err(Stop::Spent);
         }
         if result.size() > MOST_NODES { Err(too_large()) } else { Ok(result) }
     }

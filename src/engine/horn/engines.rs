@@ -11,7 +11,10 @@ use crate::logic::{Term, VariableName};
 use crate::smt::{Session, Stop, Work};
 
 /// One verification condition, with the invariants that the user states.
-pub struct Given;
+#[derive(Default)]
+pub struct Given {
+    attempts: usize,
+}
 
 pub struct Guess(pub Level);
 
@@ -24,7 +27,7 @@ pub struct Induction {
 pub struct Axioms;
 
 /// Rounds for which the loops inside a tick are unrolled, so that they need no invariant.
-const INNER_ROUNDS: [usize; 2] = [4, 16];
+const INNER_ROUNDS: [usize; 2] = [3, 16];
 const DEPTHS: [usize; 7] = [1, 2, 3, 4, 6, 10, 16];
 
 impl Engine for Given {
@@ -37,7 +40,8 @@ impl Engine for Given {
             // An invariant can speak of a variable that the next tick overwrites, and still tell about the others.
             let mentioned: indexmap::IndexSet<_> = stated(&program).iter().flat_map(Term::variables).collect();
             let kept: Vec<_> = mentioned.into_iter().filter(|it| !matches!(it.name(), VariableName::Old(..))).collect();
-            for rounds in &INNER_ROUNDS[..if heads.len() > 1 { 2 } else { 1 }] {
+            self.attempts += 1;
+            for rounds in INNER_ROUNDS.iter().take(self.attempts) {
                 let cuts = Cuts { at: vec![heads[0]], rounds: Some(*rounds), kept: kept.clone() };
                 match with_stated(attempt, &Clauses::new(program.clone(), cuts)) {
                     Err(Stop::GaveUp(_)) if heads.len() > 1 => {}
@@ -45,6 +49,9 @@ impl Engine for Given {
                 }
             }
             with_stated(attempt, &Clauses::new(program, Cuts { kept, ..Cuts::default() }))?;
+            if self.attempts < INNER_ROUNDS.len() {
+                return Err(Stop::Spent);
+            }
         } else {
             let (erased, known) = (problem.erased(), attempt.lemmas());
             let session = &mut Session::new(attempt.lease, attempt.budget);

@@ -168,37 +168,41 @@ impl Circuit {
 
     /// `values` has one for each gate, and those of the free ones are set.
     pub fn evaluate(&self, values: &mut [i64]) {
+        (0..self.gates.len()).for_each(|wire| values[wire] = self.output(wire, values));
+    }
+
+    #[inline]
+    pub fn output(&self, wire: Wire, values: &[i64]) -> i64 {
         let scaled = |left: i64, by: i64, over: i64| {
             (i128::from(left) * i128::from(by)).checked_div(over.into()).unwrap_or(0) as i64
         };
-        for (wire, gate) in self.gates.iter().enumerate() {
-            values[wire] = match *gate {
-                Gate::Free => continue,
-                Gate::Constant(word) => word,
-                Gate::Not(only) => values[only] ^ 1,
-                Gate::And(left, right) => values[left] & values[right],
-                Gate::Or(left, right) => values[left] | values[right],
-                Gate::Choose(condition, yes, no) => values[if values[condition] != 0 { yes } else { no }],
-                Gate::Equal(left, right) => i64::from(values[left] == values[right]),
-                Gate::Less(left, right) => i64::from(values[left] < values[right]),
-                Gate::AtMost(left, right) => i64::from(values[left] <= values[right]),
-                Gate::Add(left, right) => values[left].saturating_add(values[right]),
-                Gate::Subtract(left, right) => values[left].saturating_sub(values[right]),
-                Gate::Multiply(left, right) => values[left].saturating_mul(values[right]),
-                Gate::MultiplyReals(left, right) => scaled(values[left], values[right], ONE),
-                Gate::Divide(left, right) => values[left].checked_div_euclid(values[right]).unwrap_or(0),
-                Gate::Modulo(left, right) => values[left].checked_rem_euclid(values[right]).unwrap_or(0),
-                Gate::Quotient(left, right) => scaled(values[left], ONE, values[right]),
-                Gate::ToReal(only) => values[only].saturating_mul(ONE),
-                Gate::ToInt(only) => values[only].div_euclid(ONE),
-            };
+        match self.gates[wire] {
+            Gate::Free => values[wire],
+            Gate::Constant(word) => word,
+            Gate::Not(only) => values[only] ^ 1,
+            Gate::And(left, right) => values[left] & values[right],
+            Gate::Or(left, right) => values[left] | values[right],
+            Gate::Choose(condition, yes, no) => values[if values[condition] != 0 { yes } else { no }],
+            Gate::Equal(left, right) => i64::from(values[left] == values[right]),
+            Gate::Less(left, right) => i64::from(values[left] < values[right]),
+            Gate::AtMost(left, right) => i64::from(values[left] <= values[right]),
+            Gate::Add(left, right) => values[left].saturating_add(values[right]),
+            Gate::Subtract(left, right) => values[left].saturating_sub(values[right]),
+            Gate::Multiply(left, right) => values[left].saturating_mul(values[right]),
+            Gate::MultiplyReals(left, right) => scaled(values[left], values[right], ONE),
+            Gate::Divide(left, right) => values[left].checked_div_euclid(values[right]).unwrap_or(0),
+            Gate::Modulo(left, right) => values[left].checked_rem_euclid(values[right]).unwrap_or(0),
+            Gate::Quotient(left, right) => scaled(values[left], ONE, values[right]),
+            Gate::ToReal(only) => values[only].saturating_mul(ONE),
+            Gate::ToInt(only) => values[only].div_euclid(ONE),
         }
     }
 
     /// If the free wires go on changing as they did between two evaluations, in how many more no comparison changes.
-    pub fn calm_steps(&self, earlier: &[i64], now: &[i64]) -> u64 {
+    /// `touched` has each gate with an operand that changed.
+    pub fn calm_steps(&self, earlier: &[i64], now: &[i64], touched: &[Wire]) -> u64 {
         let (mut steps, moves) = (u128::from(u64::MAX), |wire: Wire| earlier[wire] != now[wire]);
-        for (wire, gate) in self.gates.iter().enumerate() {
+        for (wire, gate) in touched.iter().map(|wire| (*wire, &self.gates[*wire])) {
             let (room, slope): (i128, i128) = match *gate {
                 Gate::Equal(left, right) | Gate::Less(left, right) | Gate::AtMost(left, right) => {
                     if moves(wire) {

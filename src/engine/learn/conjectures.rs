@@ -13,7 +13,7 @@ use super::preimage::{Preimage, number};
 use crate::exec::Bindings;
 use crate::ir::Check;
 use crate::logic::{Rational, Sort, Term, Value};
-use crate::smt::{Answer, Session, Stop, Work, flag};
+use crate::smt::{Answer, Budget, Session, Stop, Work, flag};
 
 enum Standing {
     Open,
@@ -53,9 +53,13 @@ pub struct Conjectures {
     /// How many conjectures the session knows.
     sent: usize,
     asked: IndexSet<(usize, usize)>,
+    /// Whether the newest open conjecture comes first, or the oldest.
+    pub is_deep: bool,
     pub stuck_at: FxHashMap<Check, Bindings>,
 }
 
+/// How often runs may refute a cube before the next is taken on trust.
+const MOST_ATTACKS: usize = 5;
 /// The goal that every proof needs.
 const NO_OVERFLOW: usize = 0;
 
@@ -63,8 +67,18 @@ impl Conjectures {
     pub fn new(machine: &Machine, checks: &[Check], stated: Vec<Term>) -> Conjectures {
         let (all, goals, generaliser, asked, stuck_at) = Default::default();
         let (circuit, own) = (machine.round().circuit.clone(), Circuit::new(&machine.state, &[]).unwrap_or_default());
-        let mut this =
-            Conjectures { all, goals, circuit, stated: own, generaliser, tried: 0, sent: 0, asked, stuck_at };
+        let mut this = Conjectures {
+            all,
+            goals,
+            circuit,
+            stated: own,
+            generaliser,
+            tried: 0,
+            sent: 0,
+            asked,
+            is_deep: true,
+            stuck_at,
+        };
         let blocks = [START, ROUND].map(|stage| &machine.clauses.blocks[stage]);
         this.add(Subject::Goal, true.into(), blocks.map(|block| block.overflow.clone()));
         for check in checks {
@@ -175,7 +189,9 @@ impl Conjectures {
     ) -> Result<bool, Stop> {
         self.review(explorer);
         let open = self.basis(check).into_iter().filter(|at| matches!(self.all[*at].standing, Standing::Open));
-        let Some(at) = open.max().filter(|_| !self.is_hopeless(check)) else { return Ok(false) };
+        let Some(at) = (if self.is_deep { open.max() } else { open.min() }).filter(|_| !self.is_hopeless(check)) else {
+            return Ok(false);
+        };
         if !self.all[at].holds_at_start {
             let is_certain = machine.stages[START].inputs.is_empty()
                 && self.tried > 0
@@ -211,6 +227,26 @@ impl Conjectures {
         Ok(true)
     }
 
+    /// A cube around this one that runs do not get into. None if they get into this one.
+    fn conjecture(
+        &self,
+        cube: &Cube,
+        change: &[Rational],
+        machine: &Machine,
+        explorer: &mut Explorer,
+        budget: &Budget,
+    ) -> Option<Cube> {
+        let is_whole = |wire: Wire| *machine.state[wire].sort() == Sort::Int;
+        for attacks in (0..=MOST_ATTACKS).rev() {
+            members(cube, &explorer.samples).is_clear().then_some(())?;
+            let wider = self.generaliser.generalise(cube, change, &is_whole, &explorer.samples, budget);
+            if attacks == 0 || !explorer.attack(machine, &wider, budget) {
+                return Some(wider);
+            }
+        }
+        None
+    }
+
     /// The session has a state from which a round breaks the conjecture. Returns whether that state is now excluded.
     fn study(
         &mut self,
@@ -231,8 +267,7 @@ impl Conjectures {
             size,
             round.circuit.free.iter().copied().zip(values.iter().map(number)).collect(),
         );
-        let change: Vec<Rational> =
-            (0..size).map(|part| preimage.value(round.next[part]) - preimage.value(part)).collect();
+
         // Most of what lets a round end has nothing to do with the fault, so it is left out unless a sample objects.
         let (general, own): (Vec<_>, Vec<_>) =
             self.circuit.conjuncts(fault).into_iter().partition(|wire| round.demands.iter().any(|(it, _)| it == wire));
@@ -243,11 +278,10 @@ impl Conjectures {
                 .all(|side| *side >= size && self.circuit.gates[*side].operands().is_empty())
         };
         own.into_iter().chain(general.iter().copied().filter(is_domain)).for_each(|wire| preimage.explain(wire));
-        let mut cubes = vec![preimage.cube()];
-        if !members(&cubes[0], &explorer.samples).is_clear() {
-            general.into_iter().for_each(|wire| preimage.explain(wire));
-            cubes.push(preimage.cube());
-        }
+        let brief = preimage.cube();
+        general.into_iter().for_each(|wire| preimage.explain(wire));
+        let cubes = [brief, preimage.cube()];
+        let change: Vec<Rational> = (0..size).map(|part| preimage.change(part, round.next[part])).collect();
         if at == self.goals[check] {
             let parts: std::collections::BTreeSet<_> = cubes[0].0.iter().flat_map(Literal::wires).collect();
             self.stuck_at.insert(
@@ -257,23 +291,24 @@ impl Conjectures {
         }
         session.budget().charge(Work(100 + self.circuit.gates.len() as u64 / 8));
         for cube in cubes {
-            let samples = &explorer.samples;
-            let Some(sample) = members(&cube, samples).ones().min_by_key(|sample| samples.all[*sample].origin.depth)
-            else {
-                let is_whole = |wire: Wire| *machine.state[wire].sort() == Sort::Int;
-                let cube = self.generaliser.generalise(&cube, &change, &is_whole, samples, session.budget());
+            if let Some(cube) = self.conjecture(&cube, &change, machine, explorer, session.budget()) {
                 let lemma = cube.excluded(&machine.state);
-                tracing::trace!("for {}: {lemma}", self.all[at].lemma);
+                tracing::debug!("for {}: {lemma}", self.all[at].lemma);
                 if self.all.iter().any(|known| known.lemma == lemma) {
                     return Ok(false);
                 }
-                explorer.targets.push(cube.clone());
+                self.generaliser.note_use(&cube);
                 self.add(
                     Subject::Outside(cube),
                     lemma.clone(),
                     [START, ROUND].map(|stage| machine.breaks(stage, &lemma)),
                 );
                 return Ok(true);
+            }
+            let samples = &explorer.samples;
+            let Some(sample) = members(&cube, samples).ones().min_by_key(|sample| samples.all[*sample].origin.depth)
+            else {
+                continue;
             };
             let state = machine
                 .state
@@ -286,8 +321,22 @@ impl Conjectures {
                 .then(|| inputs(machine, ROUND, session));
             session.pop();
             if let Some(inputs) = found {
-                tracing::trace!("refuted: {}", self.all[at].lemma);
-                explorer.follow(machine, Some(sample), inputs?, session.budget());
+                tracing::debug!("refuted: {}", self.all[at].lemma);
+                let (mut inputs, mut values) = (inputs?, vec![0; self.circuit.gates.len()]);
+                values[..size].copy_from_slice(&explorer.samples.all[sample].state);
+                round.inputs.iter().zip(&inputs).for_each(|(input, word)| values[input.wire] = *word);
+                // The solver's choice for an input that does not matter would mostly start some fault.
+                for ((input, word), before) in
+                    round.inputs.iter().zip(&mut inputs).zip(explorer.last_inputs(round, sample))
+                {
+                    if before != *word {
+                        values[input.wire] = before;
+                        self.circuit.evaluate(&mut values);
+                        *word = if values[fault] != 0 { before } else { *word };
+                        values[input.wire] = *word;
+                    }
+                }
+                explorer.follow(machine, Some(sample), inputs, session.budget());
                 break;
             }
         }

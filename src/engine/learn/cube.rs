@@ -163,6 +163,24 @@ impl Cube {
         self.0.iter().all(|literal| literal.holds(&value_of))
     }
 
+    /// After how many steps, from one to `most`, a state that moves in a straight line is first in it.
+    pub fn entered(&self, state: &[f64], step: &[f64], most: u64) -> Option<u64> {
+        let (mut first, mut last) = (1.0_f64, most as f64);
+        for literal in &self.0 {
+            match literal {
+                Literal::Bound(bound) if bound.sum(|wire| step[wire]) != 0.0 => {
+                    let speed = bound.sum(|wire| step[wire]);
+                    let crossing = (bound.rounded.1 - bound.sum(|wire| state[wire])) / speed;
+                    (first, last) =
+                        if speed > 0.0 { (first.max(crossing.ceil()), last) } else { (first, last.min(crossing)) };
+                }
+                _ if literal.holds(|wire| state[wire]) => {}
+                _ => return None,
+            }
+        }
+        (first <= last).then_some(first as u64)
+    }
+
     /// That the state is outside it.
     pub fn excluded(&self, state: &[Term]) -> Term {
         Term::some(self.0.iter().map(|literal| literal.term(state).negated()))

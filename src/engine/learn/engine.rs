@@ -15,12 +15,30 @@ use crate::smt::{Session, Stop, Work};
 pub const INNER_ROUNDS: [usize; 8] = [1, 2, 3, 4, 6, 10, 18, 34];
 /// Questions for one check before the next has its turn.
 const QUESTIONS: usize = 30;
+/// Runs and conjectures take turns, each with so much work.
+const EXPLORING: Work = Work::thousands(60);
+const ARGUING: Work = Work::thousands(300);
+/// A probe serves only a warning, which is not worth a longer replay.
+const LONGEST_PROBE: u64 = 200;
 const SHRINKING: Work = Work::thousands(100);
 
-#[derive(Default)]
 pub struct Learn {
+    style: Style,
     overflows: usize,
     progress: Option<Progress>,
+}
+
+/// Two learners side by side go different ways.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Style {
+    Deep,
+    Broad,
+}
+
+impl Learn {
+    pub fn new(style: Style) -> Learn {
+        Learn { style, overflows: 0, progress: None }
+    }
 }
 
 struct Progress {
@@ -38,7 +56,7 @@ impl Engine for Learn {
                 empty => {
                     let rounds =
                         INNER_ROUNDS.get(self.overflows).ok_or_else(|| Stop::gave_up("an inner loop is too long"))?;
-                    empty.insert(Progress::new(attempt, *rounds)?)
+                    empty.insert(Progress::new(attempt, *rounds, self.style)?)
                 }
             };
             let result = progress.work(attempt);
@@ -51,27 +69,33 @@ impl Engine for Learn {
 }
 
 impl Progress {
-    fn new(attempt: &Attempt, inner_rounds: usize) -> Result<Progress, Stop> {
+    fn new(attempt: &Attempt, inner_rounds: usize, style: Style) -> Result<Progress, Stop> {
         let machine = Machine::new(&attempt.problem.question, inner_rounds)?;
         attempt.budget.charge(Work(10 * machine.round().circuit.gates.len() as u64));
         let stated =
             stated(&machine.clauses.program).into_iter().filter(|lemma| machine.clauses.predicates[0].admits(lemma));
-        let conjectures = Conjectures::new(&machine, &attempt.known.open, stated.collect());
-        Ok(Progress { explorer: Explorer::new(&machine), machine, conjectures, turn: 0 })
+        let mut conjectures = Conjectures::new(&machine, &attempt.known.open, stated.collect());
+        conjectures.is_deep = style == Style::Deep;
+        Ok(Progress { explorer: Explorer::new(&machine, style as u64), machine, conjectures, turn: 0 })
     }
 
     fn work(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
-        self.explorer.wanted.clone_from(&attempt.known.open);
-        self.explorer.explore(&self.machine, &attempt.budget.part(attempt.budget.work_left().share(3)));
-        let mut result = Ok(());
-        while result.is_ok() && !self.explorer.has_overflowed {
+        while !attempt.known.open.is_empty() && !self.explorer.has_overflowed {
+            attempt.budget.check()?;
+            self.explorer.wanted.clone_from(&attempt.known.open);
+            let is_stuck = attempt.known.open.iter().all(|check| self.conjectures.is_hopeless(check));
+            self.explorer.explore(&self.machine, &attempt.budget.part(EXPLORING));
+            tracing::debug!("{} samples after {:?}", self.explorer.samples.all.len(), attempt.budget.used());
             self.refute(attempt);
-            result = self.argue(attempt);
-            if self.explorer.found.is_empty() {
-                break;
-            }
+            let argued = self.argue(attempt);
+            self.refute(attempt);
+            self.prove(attempt)?;
+            argued.and(if is_stuck { Err(Stop::Spent) } else { Ok(()) })?;
         }
-        self.refute(attempt);
+        Ok(())
+    }
+
+    fn prove(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
         locked(&attempt.problem.notes).stuck_at.extend(self.conjectures.stuck_at.drain());
         let proofs =
             attempt.known.open.iter().filter_map(|check| Some((check.clone(), self.conjectures.proof(check)?)));
@@ -83,13 +107,18 @@ impl Progress {
             Evidence::invariants(clauses, lemmas.clone(), 0),
             explain(Method::Learned, clauses, &lemmas),
         )?;
-        // Runs may still find what the conjectures could not.
-        result.and(if attempt.known.open.is_empty() { Ok(()) } else { Err(Stop::Spent) })
+        // What the kernel has refused would be offered again and again.
+        proved.iter().for_each(|check| self.conjectures.abandon(check));
+        Ok(())
     }
 
     fn refute(&mut self, attempt: &mut Attempt) {
         for (check, scenario) in std::mem::take(&mut self.explorer.found) {
             self.conjectures.abandon(&check);
+            if check.kind == crate::ir::CheckKind::Probe && scenario.rounds() > LONGEST_PROBE {
+                attempt.known.open.retain(|other| *other != check);
+                continue;
+            }
             let short = scenario.clone().shrunk(&self.machine, &check, &attempt.budget.granting(SHRINKING));
             // The shortest trace is at the edge of a comparison, where rounding can make it miss.
             for scenario in [short, scenario] {
@@ -97,19 +126,19 @@ impl Progress {
                     let replayed = scenario
                         .witness(&self.machine, &attempt.problem.question, &check)
                         .and_then(|it| attempt.refute(it));
-                    tracing::trace!("{} rounds: {replayed:?}", scenario.rounds());
+                    tracing::debug!("{} rounds: {replayed:?}", scenario.rounds());
                 }
             }
             self.explorer.wanted.retain(|other| *other != check);
         }
     }
 
-    /// Until nothing is left to ask, or a run has found something.
+    /// For a while, or until nothing is left to ask or a run has found something.
     fn argue(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
         let (open, mut session) = (&attempt.known.open, Session::new(attempt.lease, attempt.budget));
         self.conjectures.begin(&self.machine, &mut session);
-        let mut idle = 0;
-        while idle < open.len() {
+        let (mut idle, end) = (0, Work(attempt.budget.used().0 + ARGUING.0));
+        while idle < open.len() && attempt.budget.used() < end {
             idle += 1;
             for _ in 0..QUESTIONS {
                 attempt.budget.check()?;

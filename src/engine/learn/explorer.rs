@@ -4,9 +4,10 @@ use indexmap::IndexMap;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
-use super::cube::Cube;
+use super::cube::{Cube, Literal};
+use super::generalise::members;
 use super::inputs::Dice;
-use super::machine::{Machine, START};
+use super::machine::{Machine, START, Stage};
 use super::novelty::{News, Novelty};
 use super::runner::Runner;
 use super::samples::{Origin, Samples};
@@ -18,6 +19,7 @@ use crate::smt::{Budget, Work};
 const MOST_COMBINATIONS: usize = 6_000;
 /// In words, for all samples together.
 const MOST_KEPT: usize = 4_000_000;
+const MOST_TARGETS: usize = 10;
 const MOST_REPAIRS: usize = 40;
 const DEEPEST: u64 = 1_000_000;
 
@@ -40,9 +42,9 @@ pub struct Explorer {
 }
 
 impl Explorer {
-    pub fn new(machine: &Machine) -> Explorer {
+    pub fn new(machine: &Machine, seed: u64) -> Explorer {
         let (wanted, found, blocked, targets, frontier) = Default::default();
-        let (samples, novelty, dice) = (Samples::new(&machine.state), Novelty::new(machine), Dice::seed_from_u64(0));
+        let (samples, novelty, dice) = (Samples::new(&machine.state), Novelty::new(machine), Dice::seed_from_u64(seed));
         Explorer { samples, novelty, dice, wanted, found, has_overflowed: false, blocked, targets, frontier }
     }
 
@@ -53,7 +55,7 @@ impl Explorer {
         while !budget.is_spent()
             && !self.has_overflowed
             && self.found.len() < self.wanted.len()
-            && runs < 2 * last_news + 200
+            && runs < 2 * last_news + 500
         {
             let known = self.frontier.len();
             if self.frontier.is_empty() || runs % 16 == 0 && !starter.inputs.is_empty() {
@@ -66,7 +68,7 @@ impl Explorer {
             }
             runs += 1;
             last_news = if self.frontier.len() > known { runs } else { last_news };
-            budget.charge(Work(10 + 2 * (starter.work().0 + runner.work().0)));
+            budget.charge(Work(5 + starter.work().0 + runner.work().0));
         }
     }
 
@@ -75,8 +77,9 @@ impl Explorer {
         let (mut runner, known) = (Runner::new(machine.round()), self.samples.all.len());
         if let Some(from) = from {
             self.samples.all[from].state.iter().zip(&mut runner.state).for_each(|(word, own)| *own = *word);
+            let slopes = slopes(runner.stage, &self.last_inputs(runner.stage, from), &inputs);
             runner.inputs = inputs;
-            let origin = self.samples.begin(Some(self.samples.all[from].origin), &runner.inputs, &[]).later(1);
+            let origin = self.samples.begin(Some(self.samples.all[from].origin), &runner.inputs, &slopes).later(1);
             if runner.evaluate() & self.watch(&runner, origin) {
                 runner.commit();
                 self.keep(&runner.state, origin, true);
@@ -88,9 +91,40 @@ impl Explorer {
         }
         for number in (0..12).take_while(|_| self.samples.all.len() > known).collect::<Vec<_>>() {
             let from = if number < 4 { known } else { self.dice.random_range(known..self.samples.all.len()) };
-            self.run(&mut runner, from, 8, number < 2);
+            self.run(&mut runner, from, 8, number < 3);
         }
-        budget.charge(Work(2 * runner.work().0));
+        budget.charge(runner.work());
+    }
+
+    /// Runs from the samples that only just miss a cube. Returns whether one got into it; if not, it stays a target.
+    pub fn attack(&mut self, machine: &Machine, cube: &Cube, budget: &Budget) -> bool {
+        let (count, mut starts) = (self.samples.all.len(), Vec::new());
+        for (position, literal) in cube.0.iter().enumerate() {
+            let others = cube.0.iter().enumerate().filter(|(other, _)| *other != position).map(|(_, it)| it.clone());
+            let mut near: Vec<_> = members(&Cube(others.collect()), &self.samples).ones().collect();
+            starts.extend(near.choose_multiple(&mut self.dice, 3).copied());
+            if let Literal::Bound(bound) = literal {
+                let height = |at: &usize| bound.sum(|wire| self.samples.columns[wire][*at]);
+                let highest = near.len().min(4);
+                if near.len() > highest {
+                    near.select_nth_unstable_by(highest, |one, other| {
+                        height(other).total_cmp(&height(one)).then(other.cmp(one))
+                    });
+                }
+                starts.splice(..0, near[..highest].iter().copied());
+            }
+        }
+        let (mut runner, others) =
+            (Runner::new(machine.round()), std::mem::replace(&mut self.targets, vec![cube.clone()]));
+        for (round, from) in (0..3).flat_map(|round| starts.iter().map(move |from| (round, *from))) {
+            if !self.targets.is_empty() {
+                self.run(&mut runner, from, 1 + 2 * round, round == 0);
+            }
+        }
+        let is_hit = self.targets.is_empty();
+        self.targets.extend(others.into_iter().take(MOST_TARGETS));
+        budget.charge(Work(runner.work().0 + (count * cube.0.len()) as u64 / 200));
+        is_hit
     }
 
     fn start(&mut self, starter: &mut Runner, is_wanted: bool) {
@@ -132,37 +166,41 @@ impl Explorer {
         !self.has_overflowed
     }
 
+    /// Those of the round that led to a sample.
+    pub fn last_inputs(&mut self, stage: &Stage, sample: usize) -> Vec<i64> {
+        let origin = self.samples.all[sample].origin;
+        let (Some(_), last) = &self.samples.segments[origin.segment] else {
+            return stage
+                .inputs
+                .iter()
+                .map(|input| input.usual.unwrap_or_else(|| input.draw(&mut self.dice)))
+                .collect();
+        };
+        let slopes = last.slopes.iter().chain(std::iter::repeat(&0));
+        last.inputs
+            .iter()
+            .zip(slopes)
+            .map(|(word, slope)| word.saturating_add(slope.saturating_mul(origin.rounds as i64 - 1)))
+            .collect()
+    }
+
     fn run(&mut self, runner: &mut Runner, from: usize, segments: usize, holds_first: bool) {
         let sample = &self.samples.all[from];
         let (mut origin, stage) = (sample.origin, runner.stage);
         runner.state.copy_from_slice(&sample.state);
-        match &self.samples.segments[origin.segment] {
-            (Some(_), last) => {
-                let slopes = last.slopes.iter().chain(std::iter::repeat(&0));
-                runner.inputs = last
-                    .inputs
-                    .iter()
-                    .zip(slopes)
-                    .map(|(word, slope)| word.saturating_add(slope.saturating_mul(origin.rounds as i64 - 1)))
-                    .collect();
-            }
-            (None, _) => runner.inputs = stage.inputs.iter().map(|input| input.draw(&mut self.dice)).collect(),
-        }
+        runner.inputs = self.last_inputs(stage, from);
         let patience = [0.05, 0.3, 0.8][self.dice.random_range(0..3)];
         for number in 0..segments {
             let (before, holds) = (runner.inputs.clone(), number == 0 && holds_first);
             if !holds {
                 self.vary(runner);
+            } else if self.dice.random_bool(0.7) {
+                let ramp = self.samples.segments[origin.segment].1.slopes.iter();
+                runner.inputs.iter_mut().zip(ramp).for_each(|(word, slope)| *word = word.saturating_add(*slope));
             }
             let is_open = self.repair(runner);
-            let slope =
-                |at: usize| if stage.inputs[at].grain == 0 { 0 } else { runner.inputs[at].saturating_sub(before[at]) };
-            let slopes: Vec<_> = (0..before.len()).map(slope).collect();
-            let slopes = if slopes.iter().any(|it| *it != 0) && self.dice.random_bool(if holds { 1.0 } else { 0.25 }) {
-                slopes
-            } else {
-                Vec::new()
-            };
+            let ramps = holds || self.dice.random_bool(0.25);
+            let slopes = if ramps { slopes(stage, &before, &runner.inputs) } else { Vec::new() };
             if !is_open && self.blocked.len() < 8 && !self.blocked.iter().any(|(state, _)| *state == runner.state) {
                 self.blocked.push((runner.state.clone(), self.samples.scenario(origin)));
             }
@@ -184,9 +222,18 @@ impl Explorer {
 
     /// Takes so many steps, each a round or a leap.
     fn hold(&mut self, runner: &mut Runner, mut origin: Origin, steps: usize) -> Origin {
-        let mut longest = 1 + ((3 * self.novelty.horizon as u64) >> self.dice.random_range(0..4_u32).pow(2));
+        let mut longest = 1
+            + ((3 * self.novelty.horizon as u64)
+                >> [0, 0, 1, 3, 6, 9][self.dice.random_range(0..if steps > 128 { 1 } else { 6 })]);
         for _ in 0..steps {
-            let mut rounds = runner.leap(longest);
+            let mut rounds = runner.calm_rounds(longest);
+            if rounds > 1 && !self.targets.is_empty() {
+                let [state, step] =
+                    [&runner.state, &runner.change].map(|words| Vec::from_iter(self.samples.numbers(words)));
+                rounds =
+                    self.targets.iter().fold(rounds, |most, cube| cube.entered(&state, &step, most).unwrap_or(most));
+            }
+            runner.leap(rounds);
             if rounds == 0 {
                 if !(runner.evaluate() & self.watch(runner, origin.later(1))) {
                     break;
@@ -198,9 +245,8 @@ impl Explorer {
             }
             origin = origin.later(rounds);
             let (news, kept) = (self.novelty.judge(&runner.state), self.samples.all.len());
-            let numbers: Vec<_> =
-                if self.targets.is_empty() { Vec::new() } else { self.samples.numbers(&runner.state).collect() };
-            let is_hit = self.targets.extract_if(.., |cube| cube.contains(|part| numbers[part])).count() > 0;
+            let number = |part: usize| runner.state[part] as f64 / self.samples.units[part];
+            let is_hit = self.targets.extract_if(.., |cube| cube.contains(number)).count() > 0;
             let has_room = kept * (runner.state.len() + runner.inputs.len()) < MOST_KEPT;
             if is_hit || has_room && (news == News::Pair || news == News::Combination && kept < MOST_COMBINATIONS) {
                 self.keep(&runner.state, origin, is_hit || news == News::Pair);
@@ -232,6 +278,11 @@ impl Explorer {
                     (inputs[first].draw(&mut self.dice), |at: usize| (inputs[at].range, inputs[at].grain));
                 (0..inputs.len()).filter(|at| kind(*at) == kind(first)).for_each(|at| runner.inputs[at] = word);
             }
+            8 | 9 => {
+                let numbers = (0..inputs.len()).filter(|at| inputs[*at].grain > 0 || first % 2 == 0);
+                numbers.for_each(|at| runner.inputs[at] = inputs[at].usual.unwrap_or(runner.inputs[at]));
+                self.redraw(runner, first);
+            }
             3..=7 => {
                 for _ in 0..3 {
                     let at = self.dice.random_range(0..inputs.len());
@@ -250,9 +301,18 @@ impl Explorer {
         runner.inputs[at] = aimed.or(flipped).unwrap_or_else(|| input.draw(&mut self.dice));
     }
 
+    /// A value at or next to the edge of one of the input's comparisons.
     fn aim(&mut self, runner: &mut Runner, at: usize) -> Option<i64> {
-        runner.evaluate();
-        runner.stage.inputs[at].aim(&runner.stage.circuit, &mut runner.values, &mut self.dice)
+        let (input, before) = (&runner.stage.inputs[at], runner.inputs[at]);
+        let [left, right] = *input.comparisons.choose(&mut self.dice)?;
+        let [second, first] = [before.saturating_add(input.grain), before].map(|word| {
+            runner.inputs[at] = word;
+            runner.evaluate();
+            i128::from(runner.values[left]) - i128::from(runner.values[right])
+        });
+        let shift = (first * i128::from(input.grain)).checked_div(first - second)?;
+        let nudge = input.grain * [0, 0, -1, 1][self.dice.random_range(0..4)];
+        Some(input.clamp(i64::try_from(i128::from(before) + shift).ok()?.saturating_add(nudge)))
     }
 
     /// Changes the inputs that unmet assumptions are about. Returns whether the round then ends or fails.
@@ -284,4 +344,10 @@ impl Explorer {
         }
         false
     }
+}
+
+/// What would repeat a change of the numeric inputs. Empty if there was none.
+fn slopes(stage: &Stage, before: &[i64], after: &[i64]) -> Vec<i64> {
+    let slope = |at: usize| if stage.inputs[at].grain == 0 { 0 } else { after[at].saturating_sub(before[at]) };
+    Some(Vec::from_iter((0..before.len()).map(slope))).filter(|all| all.iter().any(|it| *it != 0)).unwrap_or_default()
 }

@@ -10,6 +10,10 @@ use crate::logic::{Rational, Value, fingerprint};
 use crate::smt::{Budget, Work};
 
 const MOST_SUMS: usize = 60;
+/// A plain literal costs one. These are added for what makes a lemma less likely to be inductive.
+const RISING: f64 = 0.8;
+const UNWIELDY: f64 = 0.15;
+const RARE: f64 = 0.02;
 const MOST_SEARCHED: usize = 70;
 
 struct Candidate {
@@ -45,10 +49,18 @@ pub fn members(cube: &Cube, samples: &Samples) -> FixedBitSet {
     common(samples.all.len(), sets.iter())
 }
 
+fn speed(bound: &Bound, change: &[Rational]) -> Rational {
+    bound.factors.iter().fold(Rational::ZERO, |sum, (wire, factor)| sum + factor * &change[*wire])
+}
+
+/// Two bounds on one sum mostly describe a gap between samples.
+fn is_gap(one: &Literal, other: &Literal) -> bool {
+    matches!((one, other), (Literal::Bound(_), Literal::Bound(_))) && one.wires() == other.wires()
+}
+
 /// Sums of two bounds: plain, and weighted so that a round's changes cancel. They say the same at any time of a wait.
 fn sums(cube: &Cube, change: &[Rational], is_whole: &dyn Fn(Wire) -> bool) -> Vec<(Literal, f64)> {
-    let speed =
-        |bound: &Bound| bound.factors.iter().fold(Rational::ZERO, |sum, (wire, factor)| sum + factor * &change[*wire]);
+    let speed = |bound: &Bound| speed(bound, change);
     let bounds: Vec<_> = cube
         .0
         .iter()
@@ -76,7 +88,7 @@ fn sums(cube: &Cube, change: &[Rational], is_whole: &dyn Fn(Wire) -> bool) -> Ve
 impl Generaliser {
     /// `change` is what the offending round added to each part of the state.
     pub fn generalise(
-        &mut self,
+        &self,
         cube: &Cube,
         change: &[Rational],
         is_whole: &dyn Fn(Wire) -> bool,
@@ -94,10 +106,27 @@ impl Generaliser {
         budget.charge(Work((200 + candidates.len() * count / 600) as u64));
         candidates.retain(|candidate| !candidate.members.is_full());
         // Where common literals have no sample together, that is least likely to be chance.
+
         for candidate in &mut candidates {
-            candidate.cost -= 0.02 * ((candidate.members.count_ones(..) + 1) as f64 / (count + 1) as f64).ln();
+            // A bound that the round moves towards would need another such bound behind it.
+            if matches!(&candidate.literal, Literal::Bound(bound) if speed(bound, change) > Rational::ZERO) {
+                candidate.cost += RISING;
+            }
+            if let Literal::Bound(bound) = &candidate.literal {
+                let largest = bound.factors.values().map(|factor| factor.to_f64().value().abs()).fold(1.0, f64::max);
+                candidate.cost += UNWIELDY * (bound.factors.len().saturating_sub(2) as f64 + largest.log10());
+            }
+            candidate.cost -= RARE * ((candidate.members.count_ones(..) + 1) as f64 / (count + 1) as f64).ln();
         }
-        let mut best = self.priced(&candidates, greedy(&candidates, count));
+        // Starting from each sum finds the large cubes that have one.
+        let firsts = (0..candidates.len())
+            .filter(|at| candidates[*at].literal.wires().len() > 1)
+            .take(12)
+            .map(Some)
+            .chain([None]);
+        let found =
+            firsts.filter_map(|first| greedy(&candidates, first, count)).map(|chosen| self.priced(&candidates, chosen));
+        let Some(mut best) = found.min_by(|one, other| one.0.total_cmp(&other.0)) else { return cube.clone() };
         self.search(
             &candidates[..candidates.len().min(MOST_SEARCHED)],
             &mut Vec::new(),
@@ -106,9 +135,49 @@ impl Generaliser {
         );
         let mut chosen: Vec<_> =
             best.1.iter().map(|at| &candidates[*at]).map(|it| (it.literal.clone(), it.members.clone())).collect();
-        let uses = self.uses.entry(shape(chosen.iter().map(|(literal, _)| literal))).or_default();
-        let slack = if *uses >= 2 && *uses % 2 == 0 { 0.5 } else { 0.0 };
-        *uses += 1;
+        let uses = self.uses.get(&shape(chosen.iter().map(|(literal, _)| literal))).copied().unwrap_or(0);
+        let slack = if uses >= 2 && uses % 2 == 0 { 0.5 } else { 0.0 };
+        let sharing = |chosen: &[(Literal, FixedBitSet)], but: usize| {
+            common(count, chosen.iter().enumerate().filter(|(at, _)| *at != but).map(|(_, (_, set))| set))
+        };
+        if uses > 0 {
+            let pairs: Vec<_> =
+                (0..chosen.len()).flat_map(|one| (0..chosen.len()).map(move |other| (one, other))).collect();
+            let tilt = |(one, other): (usize, usize)| match (&chosen[one].0, &chosen[other].0) {
+                (Literal::Bound(main), Literal::Bound(side))
+                    if one != other
+                        && speed(side, change) <= Rational::ZERO
+                        && speed(main, change) >= Rational::ZERO =>
+                {
+                    Some((one, Literal::Bound(tilted(main, side, &sharing(&chosen, one), samples, is_whole)?)))
+                }
+                _ => None,
+            };
+            if let Some((at, literal)) = pairs.into_iter().find_map(tilt) {
+                chosen[at] = (literal.clone(), literal.select(&samples.columns, count));
+            }
+        }
+        // Timers keep their distance within a mode, so a sum is bounded for the mode that it belongs to.
+        if let Some((at, Literal::Bound(sum))) =
+            chosen.iter().map(|(literal, _)| literal.clone()).enumerate().find(|(_, it)| it.wires().len() > 1)
+        {
+            let among = sharing(&chosen, at);
+            let heights: Vec<_> =
+                among.ones().map(|sample| (sample, sum.sum(|wire| samples.columns[wire][sample]))).collect();
+            let highest = |set: &FixedBitSet| {
+                heights.iter().filter(|(sample, _)| set[*sample]).map(|(_, it)| *it).reduce(f64::max)
+            };
+            let modes = candidates
+                .iter()
+                .filter(|it| matches!(it.literal, Literal::Among(..)) && it.members.intersection_count(&among) >= 8);
+            let lowest = modes
+                .filter_map(|mode| Some((highest(&mode.members)?, mode)))
+                .min_by(|one, other| one.0.total_cmp(&other.0));
+            let is_gain = |(height, _): &(f64, _)| {
+                highest(&among).is_some_and(|before| before - height > 2.0 + 0.2 * before.abs())
+            };
+            chosen.extend(lowest.filter(is_gain).map(|(_, mode)| (mode.literal.clone(), mode.members.clone())));
+        }
         let is_moving = |literal: &Literal| {
             literal
                 .wires()
@@ -118,17 +187,29 @@ impl Generaliser {
         };
         chosen.sort_by_key(|(literal, _)| std::cmp::Reverse((literal.wires().len(), is_moving(literal))));
         for at in 0..chosen.len() {
-            let others =
-                common(count, chosen.iter().enumerate().filter(|(other, _)| *other != at).map(|(_, (_, set))| set));
+            let others = sharing(&chosen, at);
             let literal = widened(&chosen[at].0, &others, samples, slack);
             chosen[at] = (literal.clone(), literal.select(&samples.columns, count));
         }
         Cube(chosen.into_iter().map(|(literal, _)| literal).collect())
     }
 
+    pub fn note_use(&mut self, cube: &Cube) {
+        *self.uses.entry(shape(cube.0.iter())).or_default() += 1;
+    }
+
     fn priced(&self, candidates: &[Candidate], chosen: Vec<usize>) -> (f64, Vec<usize>) {
         let uses = self.uses.get(&shape(chosen.iter().map(|at| &candidates[*at].literal))).copied().unwrap_or(0);
-        (chosen.iter().map(|at| candidates[*at].cost).sum::<f64>() + 0.35 * uses.saturating_sub(1) as f64, chosen)
+        let pairs =
+            chosen.iter().flat_map(|one| chosen.iter().filter(move |other| one < other).map(move |other| (one, other)));
+        let gaps =
+            pairs.filter(|(one, other)| is_gap(&candidates[**one].literal, &candidates[**other].literal)).count();
+        (
+            chosen.iter().map(|at| candidates[*at].cost).sum::<f64>()
+                + 0.35 * uses.saturating_sub(1) as f64
+                + gaps as f64,
+            chosen,
+        )
     }
 
     /// Among all sets of up to three.
@@ -166,20 +247,27 @@ fn is_minimal(candidates: &[Candidate], chosen: &[usize], count: usize) -> bool 
     chosen.iter().all(|own| is_needed(candidates, chosen, *own, count))
 }
 
-fn greedy(candidates: &[Candidate], count: usize) -> Vec<usize> {
-    let (mut chosen, mut left) = (Vec::new(), common(count, [].iter()));
+fn greedy(candidates: &[Candidate], first: Option<usize>, count: usize) -> Option<Vec<usize>> {
+    let (mut chosen, mut left) =
+        (Vec::from_iter(first), common(count, first.iter().map(|at| &candidates[*at].members)));
     while !left.is_clear() {
-        let open = (0..candidates.len()).filter(|at| !chosen.contains(at));
-        let Some(next) = open.min_by_key(|at| left.intersection_count(&candidates[*at].members)) else { break };
+        let size = left.count_ones(..) as f64 + 0.5;
+        let gain = |at: usize| {
+            (size / (left.intersection_count(&candidates[at].members) as f64 + 0.5)).ln() / candidates[at].cost.powi(3)
+        };
+        let gains = (0..candidates.len()).map(|at| (gain(at), at)).filter(|(gain, _)| *gain > 0.0);
+        let (_, next) = gains.max_by(|one, other| one.0.total_cmp(&other.0))?;
         left.intersect_with(&candidates[next].members);
         chosen.push(next);
     }
-    for own in chosen.clone() {
+    let mut dearest_first = chosen.clone();
+    dearest_first.sort_by(|one, other| candidates[*other].cost.total_cmp(&candidates[*one].cost));
+    for own in dearest_first {
         if !is_needed(candidates, &chosen, own, count) {
             chosen.retain(|at| *at != own);
         }
     }
-    chosen
+    Some(chosen)
 }
 
 /// As weak as the samples in `among` allow. `slack` is the share of the way that a bound stays back.
@@ -213,4 +301,29 @@ fn roundest(low: f64, high: f64) -> Option<Rational> {
         let power = Value::Int(crate::logic::Integer::from(10).pow(digits.unsigned_abs() as usize)).as_rational()?;
         Some(if digits < 0 { whole * power } else { whole / power })
     })
+}
+
+/// `main` plus as much of `side` as the samples in `among` allow, which is the rate at which the two trade off.
+fn tilted(
+    main: &Bound,
+    side: &Bound,
+    among: &FixedBitSet,
+    samples: &Samples,
+    is_whole: &dyn Fn(Wire) -> bool,
+) -> Option<Bound> {
+    let points: Vec<_> =
+        among.ones().map(|at| [main, side].map(|bound| bound.sum(|wire| samples.columns[wire][at]))).collect();
+    let top = points.iter().max_by(|one, other| one[0].total_cmp(&other[0]).then(one[1].total_cmp(&other[1])))?;
+    let beyond = points.iter().filter(|point| point[1] > top[1] + 1e-6);
+    let rate =
+        beyond.map(|point| (top[0] - point[0]) / (point[1] - top[1])).reduce(f64::min).filter(|rate| *rate > 1e-6)?;
+    // Whole numbers form a staircase, whose slope the samples show only roughly.
+    let play = if main.is_whole && side.is_whole { 0.05 } else { 0.001 };
+    let weight = match rate < 1.0 {
+        true => Rational::ONE / roundest(1.0 / rate, (1.0 + play) / rate).filter(|it| *it > Rational::ZERO)?,
+        false => roundest((1.0 - play) * rate, rate)?,
+    };
+    let sum = Bound::combined([(main, &Rational::ONE), (side, &weight)], is_whole)?;
+    let literal = Literal::Bound(sum.clone());
+    among.ones().all(|at| !literal.holds(|wire| samples.columns[wire][at])).then_some(sum)
 }

@@ -5,8 +5,8 @@ use rand::seq::IndexedRandom;
 use rustc_hash::FxHashMap;
 
 use super::circuit::{Circuit, Gate, ONE, Wire, word};
-use crate::ir::Action;
-use crate::logic::{Domain, Sort, Term};
+use crate::ir::{Action, Program, Role};
+use crate::logic::{Domain, Sort, Term, VariableName};
 
 pub type Dice = rand_chacha::ChaCha8Rng;
 
@@ -16,6 +16,8 @@ pub struct Input {
     /// The least step that is worth making. Zero for a Boolean or an enum.
     pub grain: i64,
     thresholds: Vec<i64>,
+    /// The initial value of its variable, which is mostly that of normal operation.
+    pub usual: Option<i64>,
     /// The two sides of each comparison that its value flows into.
     pub comparisons: Vec<[Wire; 2]>,
 }
@@ -38,7 +40,12 @@ pub fn thresholds(circuit: &Circuit) -> FxHashMap<Wire, Vec<i64>> {
 }
 
 /// `picks` are actions, each with the inputs that it picked.
-pub fn inputs(circuit: &Circuit, wires: Vec<Wire>, picks: &[(&Action, &[Term])], axioms: &Term) -> Vec<Input> {
+pub fn inputs(circuit: &Circuit, wires: Vec<Wire>, picks: &[(&Action, &[Term])], source: &Program) -> Vec<Input> {
+    let (axioms, mut usual) = (&Term::all(source.axioms.iter().cloned()), FxHashMap::default());
+    for edge in source.procedures[0].edges.iter().filter(|edge| edge.role == Role::Initial) {
+        let Action::Assign(pairs) = &edge.action else { continue };
+        usual.extend(pairs.iter().filter_map(|(variable, value)| Some((variable, word(value.as_value()?)?))));
+    }
     let mut domains = FxHashMap::default();
     for (action, picked) in picks {
         let Action::Havoc(variables, condition) = action else { continue };
@@ -73,7 +80,11 @@ pub fn inputs(circuit: &Circuit, wires: Vec<Wire>, picks: &[(&Action, &[Term])],
         thresholds.push(0);
         thresholds.retain(|each| (range.0..=range.1).contains(each));
         let grain = if term.sort().is_number() { (unit / 1_000).max(1) } else { 0 };
-        Input { wire, range, grain, thresholds, comparisons: comparisons.remove(&wire).unwrap_or_default() }
+        let usual = term.as_variable().and_then(|input| match input.name() {
+            VariableName::Version(variable, _) => usual.get(variable).copied(),
+            _ => None,
+        });
+        Input { wire, range, grain, thresholds, usual, comparisons: comparisons.remove(&wire).unwrap_or_default() }
     };
     wires.into_iter().map(input).collect()
 }
@@ -89,20 +100,9 @@ impl Input {
             _ if self.grain == 0 => any,
             (0, _) => self.range.0,
             (1, _) => self.range.1,
+            (5, _) => self.usual.unwrap_or(any - any % self.grain),
             (2..=4, Some(threshold)) => threshold.saturating_add(self.grain * dice.random_range(-1..=1)),
             _ => any - any % self.grain,
         })
-    }
-
-    /// A value at or next to the edge of one of its comparisons. `values` are evaluated, and are spoilt afterwards.
-    pub fn aim(&self, circuit: &Circuit, values: &mut [i64], dice: &mut Dice) -> Option<i64> {
-        let ([left, right], before) = (*self.comparisons.choose(dice)?, values[self.wire]);
-        let gap = |values: &[i64]| i128::from(values[left]) - i128::from(values[right]);
-        let first = gap(values);
-        values[self.wire] = before.saturating_add(self.grain);
-        circuit.evaluate(values);
-        let shift = (first * i128::from(self.grain)).checked_div(first - gap(values))?;
-        let nudge = self.grain * [0, 0, -1, 1][dice.random_range(0..4)];
-        Some(self.clamp(i64::try_from(i128::from(before) + shift).ok()?.saturating_add(nudge)))
     }
 }

@@ -4,10 +4,10 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::circuit::{Circuit, Gate, Wire};
 use super::inputs::{Input, inputs};
-use crate::ir::Check;
+use crate::ir::{Check, Program};
 use crate::kernel::{Block, Clauses, Cuts, Move, Question};
 use crate::logic::{Kind, Term, Variable};
-use crate::smt::{Stop, Work};
+use crate::smt::Stop;
 
 /// One block of the clauses. The state has the first wires.
 pub struct Stage {
@@ -20,8 +20,8 @@ pub struct Stage {
     pub next: Vec<Wire>,
     pub failures: IndexMap<Check, Wire>,
     pub overflow: Wire,
-    /// Of one evaluation.
-    pub cost: Work,
+    /// For each wire, the gates that read it.
+    pub readers: Vec<Vec<Wire>>,
 }
 
 pub struct Machine {
@@ -50,8 +50,8 @@ impl Machine {
             term.visit(&mut |part| state.extend(matches!(part.kind(), Kind::Apply(..)).then(|| part.clone())));
         }
         let state = Vec::from_iter(state);
-        let start = Stage::new(&clauses, start, &state, true).ok_or_else(unfit)?;
-        let round = Stage::new(&clauses, round, &state, false).ok_or_else(unfit)?;
+        let start = Stage::new(question.program(), &clauses, start, &state, true).ok_or_else(unfit)?;
+        let round = Stage::new(question.program(), &clauses, round, &state, false).ok_or_else(unfit)?;
         Ok(Machine { clauses, state, stages: [start, round] })
     }
 
@@ -67,7 +67,7 @@ impl Machine {
 }
 
 impl Stage {
-    fn new(clauses: &Clauses, block: &Block, state: &[Term], is_start: bool) -> Option<Stage> {
+    fn new(source: &Program, clauses: &Clauses, block: &Block, state: &[Term], is_start: bool) -> Option<Stage> {
         let mut circuit = Circuit::new(state, &block.definitions).filter(|it| it.free.len() == state.len())?;
         let axioms = Term::all(clauses.program.axioms.iter().filter(|_| is_start).cloned());
         let (guard, arguments) =
@@ -102,13 +102,18 @@ impl Stage {
         let read: IndexSet<_> =
             circuit.gates.iter().flat_map(|gate| gate.operands()).chain(Vec::clone(&next)).collect();
         let is_input = |wire: &Wire| *wire >= state.len() || is_start && read.contains(wire);
-        let inputs = inputs(&circuit, circuit.free.iter().copied().filter(is_input).collect(), &picks, &axioms);
+        let inputs = inputs(&circuit, circuit.free.iter().copied().filter(is_input).collect(), &picks, source);
         let sources = circuit.sources(true);
         let position = |wire: &Wire| inputs.binary_search_by_key(wire, |input| input.wire).ok();
         let demand = |wire: Wire| (wire, sources[wire].iter().filter_map(position).collect());
         let demands = circuit.conjuncts(arrives).into_iter().map(demand).collect();
-        let cost = Work(1 + circuit.gates.len() as u64 / 250);
-        Some(Stage { circuit, inputs, arrives, demands, next, failures, overflow, cost })
+        let mut readers = vec![Vec::new(); circuit.gates.len()];
+        circuit
+            .gates
+            .iter()
+            .enumerate()
+            .for_each(|(wire, gate)| gate.operands().into_iter().for_each(|it| readers[it].push(wire)));
+        Some(Stage { circuit, inputs, arrives, demands, next, failures, overflow, readers })
     }
 
     /// Whether its words can differ from the true values.

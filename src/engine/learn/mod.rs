@@ -16,5 +16,5 @@ mod samples;
 mod scenario;
 mod tour;
 
-pub use engine::Learn;
+pub use engine::{Learn, Style};
 pub use tour::tour;

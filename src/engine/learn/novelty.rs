@@ -65,7 +65,18 @@ impl Novelty {
     pub fn judge(&mut self, state: &[i64]) -> News {
         let mut changed = Vec::new();
         for (part, (word, edges)) in state.iter().zip(&self.edges).enumerate() {
-            let class = edges.as_ref().map_or(*word as usize, |edges| edges.partition_point(|edge| edge <= word));
+            let known = self.classes[part];
+            let class = match edges {
+                None => *word as usize,
+                Some(edges)
+                    if known <= edges.len()
+                        && (known == 0 || edges[known - 1] <= *word)
+                        && edges.get(known).is_none_or(|edge| word < edge) =>
+                {
+                    continue;
+                }
+                Some(edges) => edges.partition_point(|edge| edge <= word),
+            };
             changed.extend((std::mem::replace(&mut self.classes[part], class) != class).then_some(part));
         }
         if changed.is_empty() || !self.wholes.insert(self.classes.iter().fold(1, |hash, class| mix(hash, *class))) {

@@ -230,6 +230,12 @@ impl<'a> Preimage<'a> {
         sum
     }
 
+    /// What a round adds to a part of the state; nothing if it sets that part afresh. It may add literals.
+    pub fn change(&mut self, part: Wire, next: Wire) -> Rational {
+        let counts_on = self.circuit.sort(part).is_number() && self.sum(next).0.contains_key(&part);
+        if counts_on { self.value(next) - self.value(part) } else { Rational::ZERO }
+    }
+
     /// The literals so far, with the inputs eliminated.
     pub fn cube(&mut self) -> Cube {
         let (mut cube, circuit) = (self.cube.clone(), self.circuit);

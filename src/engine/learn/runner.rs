@@ -12,17 +12,35 @@ pub struct Runner<'a> {
     /// Of the latest evaluation.
     pub values: Vec<i64>,
     earlier: Vec<i64>,
-    change: Vec<i64>,
+    pub change: Vec<i64>,
     /// In how many rounds in a row the state has made that change.
     streak: usize,
-    evaluations: u64,
+    /// The gates that the latest evaluation had to compute, and a bit for each that the next has to.
+    touched: Vec<usize>,
+    stale: Vec<u64>,
+    /// In gates.
+    effort: usize,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(stage: &'a Stage) -> Runner<'a> {
-        let (state, values) = (vec![0; stage.next.len()], vec![0; stage.circuit.gates.len()]);
+        let (state, mut values) = (vec![0; stage.next.len()], vec![0; stage.circuit.gates.len()]);
+        stage.circuit.evaluate(&mut values);
+        let (touched, stale) = (Vec::new(), vec![0; values.len().div_ceil(64)]);
         let (change, earlier, inputs) = (state.clone(), values.clone(), vec![0; stage.inputs.len()]);
-        Runner { stage, state, inputs, slopes: Vec::new(), values, earlier, change, streak: 0, evaluations: 0 }
+        Runner {
+            stage,
+            state,
+            inputs,
+            slopes: Vec::new(),
+            values,
+            earlier,
+            change,
+            streak: 0,
+            touched,
+            stale,
+            effort: 0,
+        }
     }
 
     /// For after the state or the inputs were set.
@@ -33,11 +51,34 @@ impl<'a> Runner<'a> {
 
     /// Whether the round would get to the cut point.
     pub fn evaluate(&mut self) -> bool {
-        std::mem::swap(&mut self.values, &mut self.earlier);
-        self.values[..self.state.len()].copy_from_slice(&self.state);
-        self.stage.inputs.iter().zip(&self.inputs).for_each(|(input, word)| self.values[input.wire] = *word);
-        self.stage.circuit.evaluate(&mut self.values);
-        self.evaluations += 1;
+        let (stage, values, stale) = (self.stage, &mut self.values, &mut self.stale);
+        self.touched.drain(..).for_each(|wire| self.earlier[wire] = values[wire]);
+        let set = |wire: usize, word: i64, values: &mut [i64], stale: &mut [u64]| {
+            let changes = std::mem::replace(&mut values[wire], word) != word;
+            if changes {
+                for reader in &stage.readers[wire] {
+                    stale[reader / 64] |= 1 << (reader % 64);
+                }
+            }
+            changes
+        };
+        // An input of the start may be a part of the state.
+        let state = self.state.iter().copied().enumerate();
+        for (wire, word) in state.chain(stage.inputs.iter().map(|input| input.wire).zip(self.inputs.iter().copied())) {
+            if set(wire, word, values, stale) {
+                self.touched.push(wire);
+            }
+        }
+        // Few values change from round to round, and gates come after those that they read.
+        for block in 0..stale.len() {
+            while stale[block] != 0 {
+                let wire = 64 * block + stale[block].trailing_zeros() as usize;
+                stale[block] &= stale[block] - 1;
+                set(wire, stage.circuit.output(wire, values), values, stale);
+                self.touched.push(wire);
+            }
+        }
+        self.effort += 20 + self.touched.len() + 2 * self.state.len() + self.inputs.len();
         self.values[self.stage.arrives] != 0
     }
 
@@ -56,13 +97,17 @@ impl<'a> Runner<'a> {
         self.streak > 0 && self.change.iter().chain(&self.slopes).all(|step| *step == 0)
     }
 
-    /// Skips at most so many rounds, all of which would go as the last did. Returns how many.
-    pub fn leap(&mut self, most: u64) -> u64 {
+    /// How many more rounds, up to a limit, would go as the last did.
+    pub fn calm_rounds(&mut self, most: u64) -> u64 {
         if self.streak < 2 || most == 0 {
             return 0;
         }
-        let rounds = self.stage.circuit.calm_steps(&self.earlier, &self.values).min(most);
-        self.evaluations += 1;
+        self.effort += self.touched.len() / 2;
+        self.stage.circuit.calm_steps(&self.earlier, &self.values, &self.touched).min(most)
+    }
+
+    /// Skips calm rounds.
+    pub fn leap(&mut self, rounds: u64) -> u64 {
         if rounds > 0 {
             let moving = self.state.iter_mut().zip(&self.change).chain(self.inputs.iter_mut().zip(&self.slopes));
             moving.for_each(|(word, step)| *word = word.saturating_add(step.saturating_mul(rounds as i64)));
@@ -73,6 +118,6 @@ impl<'a> Runner<'a> {
 
     /// Since it was last asked.
     pub fn work(&mut self) -> Work {
-        Work(std::mem::take(&mut self.evaluations) * self.stage.cost.0)
+        Work(std::mem::take(&mut self.effort) as u64 / 100)
     }
 }

@@ -24,7 +24,7 @@ pub struct Samples {
     pub all: Vec<Sample>,
     /// For each part of the state, its value in each sample.
     pub columns: Vec<Vec<f64>>,
-    units: Vec<f64>,
+    pub units: Vec<f64>,
     /// One that follows nothing has the inputs of the start.
     pub segments: Vec<(Option<Origin>, Segment)>,
 }

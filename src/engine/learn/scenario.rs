@@ -13,7 +13,7 @@ use crate::logic::Term;
 use crate::smt::{Budget, Stop, Work};
 
 /// In edges. A longer witness would take too much memory.
-const LONGEST_WITNESS: usize = 3_000_000;
+const LONGEST_WITNESS: usize = 6_000_000;
 
 /// Rounds in which the inputs are held, or change at a steady rate.
 #[derive(Clone, PartialEq)]
@@ -60,7 +60,8 @@ impl Scenario {
                     return Some(self);
                 }
                 arrives.then(|| runner.commit())?;
-                done += runner.leap(segment.rounds - done);
+                let calm = runner.calm_rounds(segment.rounds - done);
+                done += runner.leap(calm);
             }
         }
         None

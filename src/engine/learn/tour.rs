@@ -12,7 +12,7 @@ use crate::kernel::{Counterexample, Question, confirm};
 use crate::logic::Term;
 use crate::smt::{Budget, Lease, Session, Work};
 
-const WORK: Work = Work::thousands(150);
+const WORK: Work = Work::thousands(40);
 
 /// The probes that no run reached, and an execution after which no tick can end.
 pub fn tour(
@@ -28,7 +28,7 @@ pub fn tour(
     }
     let question = Question::new(&program, &[probes, std::slice::from_ref(&point)].concat());
     for machine in INNER_ROUNDS.iter().map_while(|rounds| Machine::new(&question, *rounds).ok()) {
-        let mut explorer = Explorer::new(&machine);
+        let mut explorer = Explorer::new(&machine, 0);
         // A check that never fails keeps the runs going.
         explorer.wanted = probes.iter().cloned().chain(can_block.then(|| Check::probe("dead end"))).collect();
         explorer.explore(&machine, &budget.granting(WORK));

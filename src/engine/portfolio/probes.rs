@@ -21,6 +21,8 @@ use crate::logic::{Sort, Term, Variable, fingerprint};
 use crate::smt::{Budget, Session, Stop, Work};
 
 const SOLVER_WORK: Work = Work::thousands(250);
+/// In edges. In a larger system only stated invariants and diagrams show that a premise is never true.
+const LARGEST_SEARCHED: usize = 150;
 const RUNS_WORK: Work = Work::thousands(100);
 
 /// Beside each edge for which `condition` has an answer, adds an error edge that is enabled under that condition.
@@ -128,6 +130,19 @@ impl Portfolio {
 
     fn never(&self, program: &Program, mut probes: Vec<Check>, budget: &Budget) -> Result<Vec<Site>, Stop> {
         let mut lease = self.pool.lease(budget)?;
+        if !program.axioms.is_empty() {
+            let (evidence, budget) = (Arc::new(Evidence::ContradictoryAxioms), budget.granting(RUNS_WORK));
+            let proof = Question::new(program, &probes).prove(
+                &probes,
+                (&evidence, None),
+                Method::Axioms.into(),
+                &mut lease,
+                &budget,
+            );
+            if proof.is_ok_and(|proof| proof.checks().len() == probes.len()) {
+                return Ok(probes.into_iter().map(|probe| probe.site).collect());
+            }
+        }
         if !program.axioms.iter().any(Term::has_quantifier) {
             let (mut explorer, budget) = (Explorer::new(Walker::new(program, 0)), &budget.granting(RUNS_WORK));
             for _ in (0..24).take_while(|_| !budget.is_spent()) {
@@ -180,7 +195,8 @@ impl Portfolio {
                 .map(|mut lease| learn::tour(ticks.program, probes, can_block, &mut lease, budget));
             let (unseen, dead_end) = tour.unwrap_or_default();
             let never = Mutex::new(Vec::new());
-            self.decide(ticks, &unseen, 0..2, budget, &|probe, outcome| {
+            let is_small = ticks.program.edges().count() < LARGEST_SEARCHED;
+            self.decide(ticks, &unseen, 0..1 + usize::from(is_small), budget, &|probe, outcome| {
                 locked(&never).extend(matches!(outcome, Outcome::Proved(_)).then(|| probe.site.clone()));
             });
             let mut never = std::mem::take(&mut *locked(&never));

@@ -4,7 +4,7 @@ use crate::engine::attempt::Engine;
 use crate::engine::bdd::Diagrams;
 use crate::engine::bounded::Unroll;
 use crate::engine::horn::{Axioms, Given, Guess, Induction, Level, Spacer};
-use crate::engine::learn::Learn;
+use crate::engine::learn::{Learn, Style};
 use crate::engine::random::Hunt;
 use crate::smt::Work;
 
@@ -12,7 +12,7 @@ use crate::smt::Work;
 pub enum Kind {
     Diagrams,
     Given,
-    Learn,
+    Learn(Style),
     Guess(Level),
     PlainSpacer,
     GuidedSpacer,
@@ -46,6 +46,9 @@ type Round = &'static [(usize, Kind, u64)];
 use Kind::{GuidedSpacer, PlainSpacer};
 use Level::{Bounds, Cases, Polynomials, Ranges, Relations};
 
+const LEARN: Kind = Kind::Learn(Style::Deep);
+const LEARN_BROADLY: Kind = Kind::Learn(Style::Broad);
+
 /// The last round of each is repeated with doubled work.
 const PROCEDURE: &[Round] = &[
     &[(0, Kind::Given, 700)],
@@ -59,7 +62,7 @@ const PROCEDURE: &[Round] = &[
     ],
     &[
         (0, Kind::Guess(Cases), 2000),
-        (1, Kind::Learn, 400),
+        (1, LEARN, 400),
         (1, Kind::Guess(Ranges), 2500),
         (0, Kind::Guess(Polynomials), 1000),
         (0, Kind::Induction, 600),
@@ -72,7 +75,7 @@ const PROCEDURE: &[Round] = &[
         (0, PlainSpacer, 3000),
         (1, Kind::Unroll, 1500),
         (0, Kind::Induction, 1500),
-        (1, Kind::Learn, 1500),
+        (1, LEARN, 1500),
         (0, Kind::Hunt, 6000),
         (1, Kind::Guess(Relations), 3000),
         (0, Kind::Guess(Cases), 3000),
@@ -80,32 +83,34 @@ const PROCEDURE: &[Round] = &[
 ];
 const SYSTEM: &[Round] = &[
     &[],
-    &[(1, Kind::Unroll, 60), (0, Kind::Learn, 400), (1, Kind::Guess(Bounds), 300)],
+    &[(1, Kind::Unroll, 40), (0, LEARN, 500), (1, Kind::Guess(Bounds), 250), (1, Kind::Diagrams, 100)],
     &[
-        (0, Kind::Learn, 1200),
-        (1, Kind::Diagrams, 300),
-        (1, Kind::Hunt, 100),
+        (0, LEARN, 1500),
+        (1, Kind::Hunt, 50),
         (1, Kind::Axioms, 200),
-        (1, Kind::Unroll, 300),
-        (1, PlainSpacer, 300),
+        (1, Kind::Diagrams, 300),
+        (1, Kind::Unroll, 200),
+        (1, PlainSpacer, 200),
+        (1, Kind::Guess(Relations), 400),
+        (1, Kind::Guess(Ranges), 300),
     ],
     &[
-        (0, Kind::Learn, 2500),
-        (1, Kind::Guess(Relations), 700),
-        (1, GuidedSpacer, 400),
-        (1, Kind::Guess(Cases), 700),
-        (1, Kind::Guess(Ranges), 700),
-        (1, Kind::Induction, 300),
+        (0, LEARN, 3500),
+        (1, LEARN_BROADLY, 2500),
+        (1, GuidedSpacer, 300),
+        (1, Kind::Guess(Cases), 500),
+        (1, Kind::Induction, 200),
     ],
     &[
-        (0, Kind::Learn, 6000),
+        (0, LEARN, 5000),
         (1, Kind::Diagrams, 1500),
         (1, Kind::Given, 1000),
-        (1, Kind::Unroll, 1500),
+        (1, Kind::Unroll, 1000),
+        (1, LEARN_BROADLY, 3000),
         (1, Kind::Guess(Polynomials), 500),
         (0, GuidedSpacer, 1500),
         (1, PlainSpacer, 1500),
-        (0, Kind::Hunt, 3000),
+        (0, Kind::Hunt, 1500),
         (1, Kind::Guess(Bounds), 1500),
         (1, Kind::Guess(Relations), 1500),
         (0, Kind::Guess(Cases), 1500),
@@ -133,8 +138,8 @@ impl Kind {
     pub fn engine(self) -> Box<dyn Engine> {
         match self {
             Kind::Diagrams => Box::new(Diagrams::default()),
-            Kind::Given => Box::new(Given),
-            Kind::Learn => Box::new(Learn::default()),
+            Kind::Given => Box::new(Given::default()),
+            Kind::Learn(style) => Box::new(Learn::new(style)),
             Kind::Guess(level) => Box::new(Guess(level)),
             PlainSpacer => Box::new(Spacer::default()),
             GuidedSpacer => Box::new(Spacer::with_global_guidance()),
@@ -159,6 +164,6 @@ impl Kind {
     }
 
     pub fn can_refute(self) -> bool {
-        matches!(self, Kind::Diagrams | Kind::Learn | Kind::Unroll | Kind::Hunt)
+        matches!(self, Kind::Diagrams | Kind::Learn(_) | Kind::Unroll | Kind::Hunt)
     }
 }

@@ -220,7 +220,10 @@ impl<'a> Search<'a> {
             (Obstacle::Quantifiers, has(|term| matches!(term.kind(), TermKind::Quantifier { .. }))),
             (Obstacle::Maps, has(|term| term.sort().as_map().is_some())),
             (Obstacle::Recursion, self.problem.unfolded().has_calls()),
-            (Obstacle::Reals, has(|term| *term.sort() == Sort::Real)),
+            (
+                Obstacle::Reals,
+                has(|term| *term.sort() == Sort::Bool && term.children().iter().any(|side| *side.sort() == Sort::Real)),
+            ),
         ];
         found.into_iter().filter(|(_, is_there)| *is_there).map(|(obstacle, _)| obstacle).collect()
     }

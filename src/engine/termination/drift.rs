@@ -12,7 +12,7 @@ use crate::engine::outcome::Outcome;
 use crate::engine::portfolio::{Effort, Portfolio, Subject};
 use crate::kernel::{Counterexample, Goal, Round};
 use crate::logic::{Sort, Term, Value, Variable};
-use crate::smt::{Budget, Session, Work};
+use crate::smt::{Budget, Work};
 
 const MOST_WATCHED: usize = 24;
 
@@ -79,13 +79,13 @@ impl Portfolio {
     ) -> Option<Arc<Counterexample>> {
         let (mut round, mut lease) = (Round::of(found)?, self.pool.lease(budget).ok()?);
         let budget = budget.granting(Work::thousands(1_000));
-        let mut session = Session::new(&mut lease, &budget);
+
         // What a comparison will do can depend on the sign of another number, such as a speed.
         let numbers = state.iter().map(Variable::term).filter(|each| each.sort().is_number());
         let with_signs: Vec<_> = watched.iter().cloned().chain(numbers).collect();
         [(watched, false), (watched, true), (&with_signs, false)].into_iter().find_map(|(terms, beyond)| {
             let set = Term::all(terms.iter().filter_map(|term| Some(on_the_side(term, round.value(term)?, beyond))));
-            round.recurs(goal, &set, &mut session).ok()?
+            round.recurs(goal, &set, &mut lease, &budget).ok()?
         })
     }
 }

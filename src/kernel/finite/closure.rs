@@ -108,7 +108,7 @@ pub fn confirm_closed(
         (Circuit::new(encoding, budget)?, Finite::new(program, checks, encoding).ok_or_else(rejected)?);
     let (order, heads) = finite.shape.order([INITIAL]);
     let mut outside = IndexMap::new();
-    for location in order.iter().copied().filter(|at| heads[*at] || sets.contains_key(at)) {
+    for location in order.iter().copied().filter(|at| *at != INITIAL && (heads[*at] || sets.contains_key(at))) {
         let set = sets.get(&location).cloned().unwrap_or_else(|| circuit.constant(false));
         let own: IndexSet<_> = finite.live_at(location).flat_map(|(_, code)| &code.current).collect();
         let dead: Vec<_> = set.support_set().into_iter().filter(|bit| !own.contains(bit)).collect();
@@ -151,7 +151,7 @@ pub fn as_invariants(
     let mut lemmas = IndexMap::new();
     if let Some(finite) = Finite::new(program, checks, encoding) {
         let (order, heads) = finite.shape.order([INITIAL]);
-        for at in order.into_iter().filter(|at| heads[*at] || sets.contains_key(at)) {
+        for at in order.into_iter().filter(|at| *at != INITIAL && (heads[*at] || sets.contains_key(at))) {
             let invariant = sets.get(&at).map_or(false.into(), |set| finite.formula(at, set));
             lemmas.insert((program.procedures[0].name.clone(), at), vec![invariant]);
         }

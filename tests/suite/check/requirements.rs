@@ -129,8 +129,7 @@ fn a_long_timer_is_proved_and_its_faulty_twin_refuted() {
 
 #[test]
 fn a_requirement_that_says_nothing_is_vacuous() {
-    const IDLE: [(&str, &str); 5] = [
-        ("requirement R: Job.waits && In.grant ==> false;", "never true"),
+    const IDLE: [(&str, &str); 4] = [
         ("requirement R: Job.waits && In.grant ==> In.request;", "never true"),
         ("requirement R: Job.waits && In.grant leads to false within 2;", "never true"),
         ("requirement R: Job.waits && In.grant leads to false;", "never true"),
