@@ -9,6 +9,7 @@ from pathlib import Path
 ENGINES = [
     "Diagrams",
     "Given",
+    "Learn",
     "Guess(Bounds)",
     "Guess(Relations)",
     "Guess(Cases)",
@@ -44,7 +45,7 @@ def main() -> None:
     logs = {path: log for path, (is_decided, log) in results.items() if is_decided}
     print(f"{len(logs)} of {len(paths)} files are decided", flush=True)
     for engine in arguments.engines:
-        tried = [path for path, log in logs.items() if f" {engine}" in log]
+        tried = [path for path, log in logs.items() if f" {engine.lower()}" in log]
         wins = [path.stem for path in tried if not check(arguments.binary, path, engine)[0]]
         print(f"{engine}: runs on {len(tried)}, alone wins {len(wins)}:", *wins, flush=True)
 

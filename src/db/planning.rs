@@ -18,7 +18,9 @@ pub(super) fn plan(database: &dyn Database, Loaded { root, sources, pieces, diag
     let scope = queries::scope(database, root).clone();
     let mut plan = Plan { sources, dialect: root.dialect(database), diagnostics, scope, ..Plan::default() };
     // A failed export or a wrong redirection leaves an empty file, which must not pass as verified.
-    if plan.sources.own_text().trim_start_matches([' ', '\t', '\r', '\n', '\x0c', '\u{feff}']).is_empty() {
+    if plan.diagnostics.is_empty()
+        && plan.sources.own_text().trim_start_matches([' ', '\t', '\r', '\n', '\x0c', '\u{feff}']).is_empty()
+    {
         plan.diagnostics.push(Diagnostic::new(Code::SyntaxError, Span::default(), "the file is empty"));
     }
     let (mut found, mut errors): (Vec<_>, _) = (plan.scope.duplicate_errors().take(MOST_ERRORS).collect(), 0);

@@ -57,7 +57,7 @@ impl fmt::Display for Method {
             Method::Spacer => "invariants from Spacer",
             Method::Induction(depth) => return write!(f, "induction over {depth} rounds"),
             Method::Unrolling => "unrolling every execution to its end",
-            Method::Reachability => "exact reachability, re-checked on decision diagrams",
+            Method::Reachability => "exact reachability",
             Method::Axioms => "a contradiction among the axioms",
             Method::C2star => "C2*",
             Method::NoLoopingState => "invariants that exclude the looping states",

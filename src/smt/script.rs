@@ -22,6 +22,8 @@ pub struct Script {
     /// By `identity`.
     names: FxHashMap<u128, String>,
     taken: FxHashSet<String>,
+    /// Something was asserted that is more than linear arithmetic.
+    pub(super) is_hard: bool,
 }
 
 pub fn sort_text(sort: &Sort) -> String {
@@ -44,6 +46,14 @@ pub fn stand_alone(formulas: &[Term]) -> String {
 
 impl Script {
     pub fn assert(&mut self, formula: &Term) {
+        self.is_hard = self.is_hard
+            || formula.any(|part| match part.as_operation() {
+                Some((Operator::Multiply, factors)) => factors.iter().all(|factor| factor.as_value().is_none()),
+                Some((operator, _)) => {
+                    operator.is_division() || matches!(operator, Operator::Bits(_) | Operator::ToInt | Operator::Select)
+                }
+                None => matches!(part.kind(), Kind::Quantifier { .. } | Kind::Apply(..)),
+            });
         let formula = self.term(formula);
         let _ = writeln!(self.text, "(assert {formula})");
     }

@@ -125,6 +125,9 @@ impl<'a, 'p> Session<'a, 'p> {
     /// The incremental core first; then Z3's full preprocessing, which decides more non-linear and quantified goals.
     pub fn check_hard(&mut self) -> Result<Answer, Stop> {
         const FIRST_TRY: Work = Work::thousands(200);
+        if !self.script.is_hard {
+            return self.check(&[]);
+        }
         let patience = self.patience;
         self.set_patience(Some(patience.map_or(FIRST_TRY, |patience| patience.min(FIRST_TRY))));
         let first = self.check(&[]);

@@ -144,7 +144,7 @@ fn each_faulty_example_fails_for_its_own_fault() {
         "emergency_stop requirement-violated:38",
         "level_crossing requirement-violated:45 requirement-violated:45 requirement-violated:49 requirement-violated:51",
         "lift assert-violated:35",
-        "relay tick-diverges:40",
+        "relay tick-diverges:40 vacuous:52",
     ];
     assert_eq!(found, faults);
     assert_eq!(status, Some(1));

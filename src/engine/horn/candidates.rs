@@ -7,6 +7,7 @@ use crate::kernel::Lemmas;
 use crate::logic::Term;
 
 pub struct Guesses {
+    pub(super) are_stated: bool,
     pub(super) candidates: Lemmas,
     /// Equalities are not dropped but weakened, to take in each state that breaks them.
     pub(super) hulls: Vec<Hull>,

@@ -67,7 +67,7 @@ impl Engine for Given {
 
 /// Much work was probably a query that gave up, which more may cure.
 fn verdict(attempt: &Attempt, allowed: Work) -> Result<(), Stop> {
-    if attempt.budget.used() > allowed.share(8) { Err(Stop::Spent) } else { Ok(()) }
+    if attempt.budget.used() > allowed.share(3) { Err(Stop::Spent) } else { Ok(()) }
 }
 
 fn with_stated(attempt: &mut Attempt, clauses: &Clauses) -> Result<(), Stop> {

@@ -76,11 +76,13 @@ fn weaken(clauses: &Clauses, exit: &Application, guesses: &mut Guesses, session:
     let quantified: Vec<_> = before.iter().filter(|candidate| candidate.has_quantifier()).cloned().collect();
     let (mut switches, mut asked) = (FxHashMap::<Term, Term>::default(), IndexSet::new());
     guesses.hulls[exit.predicate].features().iter().for_each(|feature| leaves(feature, &mut asked));
-    let mut undecided = quantified.clone();
+    let (mut undecided, mut kept) = (quantified.clone(), IndexSet::new());
+    // What the user states mostly holds, and a solver refutes a few candidates at a time far sooner than many.
+    let together = if guesses.are_stated { 12 } else { usize::MAX };
     // One model refutes many plain candidates at once. What is left after that is tried one by one.
     for round in 0.. {
         let mut plain = guesses.current(exit.predicate);
-        plain.retain(|candidate| !quantified.contains(candidate));
+        plain.retain(|candidate| !quantified.contains(candidate) && !kept.contains(candidate));
         for candidate in &plain {
             let number = switches.len();
             switches.entry(candidate.clone()).or_insert_with(|| {
@@ -91,7 +93,9 @@ fn weaken(clauses: &Clauses, exit: &Application, guesses: &mut Guesses, session:
             });
         }
         let some_broken = flag("round", round);
-        session.assert([&some_broken.implies(&Term::some(plain.iter().map(|candidate| switches[candidate].clone())))]);
+        session
+            .assert([&some_broken
+                .implies(&Term::some(plain.iter().take(together).map(|candidate| switches[candidate].clone())))]);
         let answer = if plain.is_empty() { Answer::Unsatisfiable } else { session.check(&[some_broken])? };
         let mut broken = Vec::new();
         if answer == Answer::Satisfiable {
@@ -113,8 +117,14 @@ fn weaken(clauses: &Clauses, exit: &Application, guesses: &mut Guesses, session:
             }
         }
         if broken.is_empty() {
-            undecided.extend(plain.into_iter().filter(|_| answer != Answer::Unsatisfiable));
-            break;
+            let is_last = plain.len() <= together;
+            plain.truncate(together);
+            undecided.extend(plain.iter().filter(|_| answer != Answer::Unsatisfiable).cloned());
+            kept.extend(plain);
+            if is_last {
+                break;
+            }
+            continue;
         }
         guesses.drop(exit.predicate, &broken);
     }

@@ -57,7 +57,7 @@ pub fn given(clauses: &Clauses) -> Guesses {
             stated.iter().map(|term| if predicate.procedure > 0 { term.substitute(in_summary) } else { term.clone() });
         own.extend(renamed.filter(|term| predicate.admits(term)));
     }
-    Guesses { hulls: candidates.iter().map(|_| Hull::default()).collect(), candidates }
+    Guesses { are_stated: true, hulls: candidates.iter().map(|_| Hull::default()).collect(), candidates }
 }
 
 fn earlier_of(variable: &Variable) -> Option<&Variable> {

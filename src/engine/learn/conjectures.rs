@@ -100,6 +100,19 @@ impl Conjectures {
         self.all.push(Conjecture { subject, lemma, holds_at_start: faults[START].is_false(), faults, standing });
     }
 
+    pub fn suggest(&mut self, machine: &Machine, cubes: Vec<Cube>) {
+        for cube in cubes {
+            let lemma = cube.excluded(&machine.state);
+            if self.all.iter().all(|known| known.lemma != lemma) {
+                self.add(
+                    Subject::Outside(cube),
+                    lemma.clone(),
+                    [START, ROUND].map(|stage| machine.breaks(stage, &lemma)),
+                );
+            }
+        }
+    }
+
     pub fn begin(&mut self, machine: &Machine, session: &mut Session) {
         session.assert(
             machine.clauses.blocks.iter().flat_map(|block| &block.definitions).chain(&*machine.clauses.program.axioms),

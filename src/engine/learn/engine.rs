@@ -3,6 +3,7 @@
 use indexmap::IndexSet;
 
 use super::conjectures::Conjectures;
+use super::evident::evident;
 use super::explorer::Explorer;
 use super::machine::Machine;
 use crate::engine::attempt::{Attempt, Engine};
@@ -13,6 +14,7 @@ use crate::smt::{Session, Stop, Work};
 
 /// For how many rounds inner loops are unrolled. A run that needs more moves on to the next.
 pub const INNER_ROUNDS: [usize; 8] = [1, 2, 3, 4, 6, 10, 18, 34];
+const MOST_COPIES: usize = 40;
 /// Questions for one check before the next has its turn.
 const QUESTIONS: usize = 30;
 /// Runs and conjectures take turns, each with so much work.
@@ -50,12 +52,15 @@ struct Progress {
 
 impl Engine for Learn {
     fn work(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
+        let inner_loops = attempt.problem.unfolded().heads().len().saturating_sub(1);
         loop {
             let progress = match &mut self.progress {
                 Some(progress) => progress,
                 empty => {
-                    let rounds =
-                        INNER_ROUNDS.get(self.overflows).ok_or_else(|| Stop::gave_up("an inner loop is too long"))?;
+                    let rounds = INNER_ROUNDS
+                        .get(self.overflows)
+                        .filter(|rounds| (*rounds + 1) * inner_loops <= MOST_COPIES)
+                        .ok_or_else(|| Stop::gave_up("an inner loop is too long"))?;
                     empty.insert(Progress::new(attempt, *rounds, self.style)?)
                 }
             };
@@ -87,6 +92,9 @@ impl Progress {
             self.explorer.explore(&self.machine, &attempt.budget.part(EXPLORING));
             tracing::debug!("{} samples after {:?}", self.explorer.samples.all.len(), attempt.budget.used());
             self.refute(attempt);
+            if self.turn == 0 {
+                self.conjectures.suggest(&self.machine, evident(&self.machine, &self.explorer.samples));
+            }
             let argued = self.argue(attempt);
             self.refute(attempt);
             self.prove(attempt)?;

@@ -5,6 +5,7 @@ mod circuit;
 mod conjectures;
 mod cube;
 mod engine;
+mod evident;
 mod explorer;
 mod generalise;
 mod inputs;

@@ -21,7 +21,7 @@ use crate::smt::{Budget, Stop};
 /// In edges.
 const SMALLEST_LARGE_SYSTEM: usize = 120;
 /// A slice pays for itself only when the whole is this many times larger.
-const LEAST_REDUCTION: usize = 5;
+const LEAST_REDUCTION: usize = 3;
 const ROUNDS_ON_A_SLICE: usize = 3;
 
 impl Portfolio {
@@ -55,12 +55,17 @@ impl Portfolio {
 
     fn search(&self, subject: &Subject, checks: Vec<Check>, effort: Effort, budget: &Budget, settle: Settle) {
         let question = Question::new(subject.program, &checks);
-        let profile = if subject.is_system { profile_of(subject.program) } else { Profile::Procedure };
+        let profile = if subject.is_system { profile_of(&question) } else { Profile::Procedure };
         let mut search = Search::new(self, Problem::new(question.clone(), None), profile, checks, settle);
         self.count_problem();
         prove_absent(&mut search, budget);
-        let is_sliced = subject.is_system && (profile == Profile::LargeSystem || self.slices_always);
-        let first = if self.slices_always && is_sliced { effort.start } else { (effort.start + 1).min(effort.end) };
+        let is_sliced =
+            subject.is_system && (subject.program.edges().count() >= SMALLEST_LARGE_SYSTEM || self.slices_always);
+        let first = if is_sliced && (self.slices_always || profile == Profile::NestedSystem) {
+            effort.start
+        } else {
+            (effort.start + 1).min(effort.end)
+        };
         search.run(effort.start..first, budget);
         let unfolded = question.unfolded();
         if is_sliced
@@ -88,7 +93,10 @@ impl Portfolio {
         let (slicer, mut groups) = (Slicer::new(whole.unfolded().entry()), IndexMap::<_, Vec<Check>>::new());
         for check in checks.iter().take_while(|_| !budget.is_out_of_time()) {
             let cone = slicer.cone(std::slice::from_ref(check));
-            if self.slices_always || cone.location_count() * LEAST_REDUCTION <= whole.unfolded().entry().edges.len() {
+            if self.slices_always
+                || whole.unfolded().heads().len() > 2
+                || cone.location_count() * LEAST_REDUCTION <= whole.unfolded().entry().edges.len()
+            {
                 groups.entry(cone.key()).or_default().push(check.clone());
             }
         }
@@ -108,7 +116,8 @@ impl Portfolio {
                 }
             };
             let problem = Problem::new(Question::new(&program, group), Some((whole, &slice)));
-            let mut search = Search::new(self, problem, profile_of(&program), group.clone(), &carry_over);
+            let profile = profile_of(&problem.question);
+            let mut search = Search::new(self, problem, profile, group.clone(), &carry_over);
             let known: Vec<_> =
                 group.iter().filter_map(|check| Some((check, self.evidence.get(key(check), budget)?))).collect();
             search.offer(budget, |attempt| {
@@ -127,8 +136,12 @@ impl Portfolio {
     }
 }
 
-fn profile_of(program: &Program) -> Profile {
-    if program.edges().count() < SMALLEST_LARGE_SYSTEM { Profile::SmallSystem } else { Profile::LargeSystem }
+fn profile_of(question: &Question) -> Profile {
+    match question.program().edges().count() {
+        _ if question.unfolded().heads().len() > 2 => Profile::NestedSystem,
+        ..SMALLEST_LARGE_SYSTEM => Profile::SmallSystem,
+        _ => Profile::LargeSystem,
+    }
 }
 
 /// Checks whose error locations no path leads to need no engine.

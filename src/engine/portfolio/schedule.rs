@@ -30,6 +30,8 @@ pub enum Profile {
     Procedure,
     SmallSystem,
     LargeSystem,
+    /// With several loops inside a tick, each of which needs an invariant.
+    NestedSystem,
 }
 
 /// The two lanes of a round work side by side, and share what they know only when it ends.
@@ -61,12 +63,14 @@ const PROCEDURE: &[Round] = &[
         (0, Kind::Unroll, 400),
     ],
     &[
-        (0, Kind::Guess(Cases), 2000),
-        (1, LEARN, 400),
         (1, Kind::Guess(Ranges), 2500),
+        (0, Kind::Guess(Cases), 1000),
+        (1, GuidedSpacer, 1000),
+        (0, PlainSpacer, 1000),
+        (1, Kind::Hunt, 4000),
         (0, Kind::Guess(Polynomials), 1000),
         (0, Kind::Induction, 600),
-        (1, Kind::Hunt, 4000),
+        (0, LEARN, 300),
     ],
     &[
         (0, Kind::Diagrams, 500),
@@ -86,6 +90,7 @@ const SYSTEM: &[Round] = &[
     &[(1, Kind::Unroll, 40), (0, LEARN, 500), (1, Kind::Guess(Bounds), 250), (1, Kind::Diagrams, 100)],
     &[
         (0, LEARN, 1500),
+        (1, Kind::Given, 2500),
         (1, Kind::Hunt, 50),
         (1, Kind::Axioms, 200),
         (1, Kind::Diagrams, 300),
@@ -127,7 +132,19 @@ impl Profile {
         let round: Round = match (self, number) {
             _ if doublings > MOST_DOUBLINGS => &[],
             (Profile::SmallSystem, 0) => &[(0, Kind::Diagrams, 40), (0, Kind::Given, 700)],
-            (Profile::LargeSystem, 0) => &[(0, Kind::Given, 2500), (0, Kind::Diagrams, 20)],
+            (Profile::LargeSystem, 0) => &[(0, Kind::Given, 1000), (0, Kind::Diagrams, 20)],
+            (Profile::NestedSystem, 0) => &[(0, Kind::Diagrams, 40), (0, Kind::Given, 1500)],
+            (Profile::NestedSystem, 1) => &[(1, Kind::Unroll, 40), (0, Kind::Guess(Bounds), 1200), (1, LEARN, 300)],
+            (Profile::NestedSystem, 2) => &[
+                (0, Kind::Guess(Relations), 1500),
+                (1, Kind::Hunt, 100),
+                (1, Kind::Axioms, 200),
+                (1, PlainSpacer, 600),
+                (1, Kind::Diagrams, 300),
+                (1, Kind::Unroll, 200),
+                (1, LEARN, 1000),
+                (0, Kind::Induction, 600),
+            ],
             _ => all[position],
         };
         round.iter().map(|&(lane, kind, work)| Turn { lane, kind, work: Work::thousands(work << doublings) }).collect()

@@ -139,7 +139,7 @@ fn rules_of_names_and_types() {
         ("procedure p(x: int) {\nhavoc x; }", "illegal-write:2"),
         ("var g: int; procedure p()\nrequires old(g) > 0; {}", "illegal-use:2"),
         ("procedure p(x: int);\nimplementation p(x: bool) {}", "type-mismatch:2"),
-        ("type A = B;\ntype B = [int]A;", "illegal-use:2"),
+        ("type A = B;\ntype B = [int]A;", "illegal-use:1"),
         ("const c: int;\nvar c: int;", "duplicate-name:2"),
         ("procedure p() {\nbreak; }", "illegal-use:2"),
         ("axiom true &&\ntrue || false;", "syntax-error:1"),

@@ -23,7 +23,10 @@ fn some_places_take_exactly_one_kind_of_name() {
         ("phase more { if (true) goto res¦ }", &["rest"]),
         ("phase more { run Plug, ¦", &["Plug", "Battery"]),
         ("option strict = ¦", &["true", "false"]),
-        ("node N { var v: ¦", &["Mode", "int", "bool", "real"]),
+        (
+            "node N { var v: ¦",
+            &["Mode", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "int", "bool", "real"],
+        ),
         ("procedure p() { top: goto ¦ }", &["top"]),
         ("procedure p() { var x: int; call x := ¦", &["raise", "p"]),
         ("// Battery.¦", &[]),

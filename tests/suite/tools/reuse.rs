@@ -70,7 +70,7 @@ fn a_lasso_across_ticks_is_saved_and_replayed() {
     assert_eq!(saved.len(), 1, "{saved:?}");
     let replay = format!("run --format json --replay saved/{} a.phase", saved[0]);
     let stop = folder.run(&replay).exits(1).json()["stop"].take();
-    assert_eq!(json!([stop["reason"], stop["line"]]), json!(["loop", 4]));
+    assert_eq!(json!([stop["reason"], stop["line"]]), json!(["failed", 4]));
     folder.write("a.phase", format!("{QUEUE} fair In.grant;"));
     folder.run(&replay).exits(2);
 }
