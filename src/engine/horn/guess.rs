@@ -203,7 +203,7 @@ pub enum Level {
 
 pub fn guess(clauses: &Clauses, level: Level, budget: &Budget) -> Result<Guesses, Stop> {
     let (words, mut samples, mut guesses) =
-        (Vocabulary::of(clauses), Samples::collect(clauses, budget), given(clauses));
+        (Vocabulary::of(clauses), Samples::collect(clauses, budget), Guesses { are_stated: false, ..given(clauses) });
     let mut is_new = matches!(level, Level::Bounds | Level::Relations);
     for predicate in 0..clauses.predicates.len() {
         budget.check()?;
