@@ -52,7 +52,9 @@ def main() -> None:
     for preset in PRESETS:
         # Claiming one tick more than the timer waits is the fault.
         times = [
-            statistics.median(milliseconds(binary, timer(preset, preset + fault), fault) for _ in range(REPEATS))
+            statistics.median(
+                milliseconds(binary, timer(preset, preset + fault), fault) for _ in range(REPEATS)
+            )
             for fault in (0, 1)
         ]
         first = first or times

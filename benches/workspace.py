@@ -1,4 +1,4 @@
-"""Measures the language server on many files: 1,000 instances in 50 imports, and 200 documents opened at once.
+"""Measures the language server on 1,000 instances in 50 files, and on 200 documents at once.
 
 Usage: python3 benches/workspace.py target/release/tickproof
 """
@@ -22,7 +22,8 @@ def open_document(editor: Editor, uri: str, text: str) -> None:
 def instances(binary: str, folder: Path) -> dict[str, float]:
     """The edits change a comment, so no solving is needed."""
     for file in range(FILES):
-        timers = f"node Timer{file}[i in 1..{INSTANCES}] = OnDelay(Preset: {file + 2}, input: Switch{file}.on);"
+        instance = f"OnDelay(Preset: {file + 2}, input: Switch{file}.on)"
+        timers = f"node Timer{file}[i in 1..{INSTANCES}] = {instance};"
         switch = f"node Switch{file} {{ var on: bool = false; }}"
         (folder / f"part{file}.phase").write_text(f'import "std";\n{switch}\n{timers}\n')
     imports = "".join(f'import "{folder}/part{file}.phase";\n' for file in range(FILES))
@@ -46,10 +47,16 @@ def crowd(binary: str) -> dict[str, float]:
     idle = spread("hover", [milliseconds(editor.hover) for _ in range(100)])
     example = (Path(__file__).parent.parent / "examples" / "charger.phase").read_text()
     for number in range(DOCUMENTS):
-        open_document(editor, f"{URI}.{number}", f"{example}invariant Clock.tick != -{number + 1};\n")
+        open_document(
+            editor, f"{URI}.{number}", f"{example}invariant Clock.tick != -{number + 1};\n"
+        )
     samples = [milliseconds(editor.hover) for _ in range(300)]
     editor.close()
-    return idle | spread("hover beside 200 new documents", samples) | {"slowest of those (ms)": max(samples)}
+    return (
+        idle
+        | spread("hover beside 200 new documents", samples)
+        | {"slowest of those (ms)": max(samples)}
+    )
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 //! For programs with one main loop. Fast runs collect reachable states and find deep bugs; lemmas are conjectured to
 //! fit those states, and the solver says what each still lacks. Neither part takes longer for a longer wait.
 
+mod bounds;
 mod circuit;
 mod conjectures;
 mod cube;

@@ -162,3 +162,19 @@ fn bounded_quantifiers_are_evaluated_and_others_are_never_a_pass() {
     let axiom = "function f(int): int; axiom (forall x: int :: f(x) == 99 * x); procedure p() { assert f(7) == 693; }";
     assert_eq!(run(axiom, "--format json").exits(3).json()["stop"]["reason"], "doubtful");
 }
+
+#[test]
+fn a_narrow_assumption_is_solved() {
+    let update = "havoc speed; assume abs(speed - old(speed) - 0.5) <= 0.001;";
+    let text = node(&format!("var speed: real in -1000.0..1000.0 = 0.0; update {{ {update} }}"));
+    let output = run(&text, "--ticks 100 --format csv").exits(0).output;
+    let last: f64 = output.lines().last().unwrap().rsplit(',').next().unwrap().parse().unwrap();
+    assert!((49.9..=50.1).contains(&last), "{last}");
+}
+
+#[test]
+fn a_long_run_holds_an_input_until_a_timer_runs_out() {
+    let text = node("var level: int in 0..1000 = 0;") + "requirement Short: !held(N.level == 700, 40);";
+    let result = run(&text, "--ticks 20000 --format json").exits(1).json();
+    assert_eq!([&result["stop"]["reason"], &result["stop"]["check"]], ["failed", "requirement"]);
+}
