@@ -46,11 +46,14 @@ def crowd(binary: str) -> dict[str, float]:
     editor.open(plant(20))
     idle = spread("hover", [milliseconds(editor.hover) for _ in range(100)])
     example = (Path(__file__).parent.parent / "examples" / "charger.phase").read_text()
+    samples = []
+    # Each hover also reads what the server has sent, as an editor would.
     for number in range(DOCUMENTS):
         open_document(
             editor, f"{URI}.{number}", f"{example}invariant Clock.tick != -{number + 1};\n"
         )
-    samples = [milliseconds(editor.hover) for _ in range(300)]
+        samples.append(milliseconds(editor.hover))
+    samples += [milliseconds(editor.hover) for _ in range(300)]
     editor.close()
     return (
         idle

@@ -16,7 +16,7 @@ use crate::exec::{Facts, Machine, Silent, Witness, World};
 use crate::ir::{Check, INITIAL, Location, Program, Step};
 use crate::logic::{Integer, Sort, Symbol, Term, Value, Variable, Version};
 use crate::phase::ComponentProblem;
-use crate::smt::{Budget, Lease, Pool, Session};
+use crate::smt::{Budget, Lease, Pool};
 use crate::text::Dialect;
 
 fn solve<T>(work: impl FnOnce(&mut Lease, &Budget) -> T) -> T {

@@ -76,12 +76,19 @@ impl Revision {
         self.opened(id).map(|file| file.text())
     }
 
+    /// After a panic it starts afresh.
+    fn workspace(&self) -> std::sync::MutexGuard<'_, Workspace> {
+        self.workspace.lock().unwrap_or_else(|poisoned| {
+            let mut workspace = poisoned.into_inner();
+            *workspace = Workspace::default();
+            self.workspace.clear_poison();
+            workspace
+        })
+    }
+
     pub fn source(&self) -> &Source {
         self.source.get_or_init(|| {
-            // Typing must not wait until an older version has been planned.
-            let (mut shared, mut fresh) = (self.workspace.try_lock(), None);
-            let workspace = shared.as_deref_mut().unwrap_or_else(|_| fresh.insert(Workspace::default()));
-            Source::new(workspace, &self.id, self.text(), self.dialect, &|id| self.import(id))
+            Source::new(&mut self.workspace(), &self.id, self.text(), self.dialect, &|id| self.import(id))
         })
     }
 
@@ -99,12 +106,7 @@ impl Revision {
             return None;
         }
 
-        let mut workspace = self.workspace.lock().unwrap_or_else(|poisoned| {
-            let mut workspace = poisoned.into_inner();
-            *workspace = Workspace::default();
-            self.workspace.clear_poison();
-            workspace
-        });
+        let mut workspace = self.workspace();
 
         Some(
             self.plan

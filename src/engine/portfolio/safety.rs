@@ -20,8 +20,9 @@ use crate::smt::{Budget, Stop};
 
 /// In edges.
 const SMALLEST_LARGE_SYSTEM: usize = 120;
+const SMALLEST_HUGE_SYSTEM: usize = 1_000;
 /// A slice pays for itself only when the whole is this many times larger.
-const LEAST_REDUCTION: usize = 3;
+const LEAST_REDUCTION: usize = 5;
 const ROUNDS_ON_A_SLICE: usize = 3;
 
 impl Portfolio {
@@ -59,13 +60,16 @@ impl Portfolio {
         let mut search = Search::new(self, Problem::new(question.clone(), None), profile, checks, settle);
         self.count_problem();
         prove_absent(&mut search, budget);
-        let is_sliced =
-            subject.is_system && (subject.program.edges().count() >= SMALLEST_LARGE_SYSTEM || self.slices_always);
-        let first = if is_sliced && (self.slices_always || profile == Profile::NestedSystem) {
-            effort.start
-        } else {
-            (effort.start + 1).min(effort.end)
+        let edges = subject.program.edges().count();
+        let is_sliced = subject.is_system && (profile != Profile::SmallSystem || self.slices_always);
+        let rounds_on_the_whole = match profile {
+            _ if is_sliced && self.slices_always => 0,
+            Profile::NestedSystem if edges >= SMALLEST_LARGE_SYSTEM => 0,
+            // One learner for the whole is quicker than one for each slice.
+            Profile::LargeSystem if edges < SMALLEST_HUGE_SYSTEM => 2,
+            _ => 1,
         };
+        let first = (effort.start + rounds_on_the_whole).min(effort.end);
         search.run(effort.start..first, budget);
         let unfolded = question.unfolded();
         if is_sliced
