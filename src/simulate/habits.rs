@@ -21,10 +21,11 @@ impl Habits {
         let (Role::Node(_), Action::Havoc(inputs, condition), 2..) = (&edge.role, &edge.action, tick / SHARE) else {
             return;
         };
-        for input in inputs {
+        for input in inputs.iter().filter(|input| input.sort().as_map().is_none()) {
+            let held = walker.evaluate(state, &input.term());
             let (due, dice) = (self.0.entry(input.clone()).or_default(), &mut walker.dice);
-            let value = match walker.machine.read(state, &input.term()) {
-                Some(Datum::Scalar(held)) if tick < *due => Some(held.clone()),
+            let value = match held {
+                Datum::Scalar(held) if tick < *due => Some(held),
                 _ => {
                     *due = tick + ((tick / SHARE) >> dice.random.random_range(0..=(tick / SHARE).ilog2()));
                     let threshold = dice.literals.choose(&mut dice.random).filter(|_| dice.random.random_bool(0.5));

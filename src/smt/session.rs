@@ -125,14 +125,22 @@ impl<'a, 'p> Session<'a, 'p> {
     /// The incremental core first; then Z3's full preprocessing, which decides more non-linear and quantified goals.
     pub fn check_hard(&mut self) -> Result<Answer, Stop> {
         const FIRST_TRY: Work = Work::thousands(200);
-        if !self.script.is_hard {
-            return self.check(&[]);
-        }
+        const LIFTING: Work = Work::thousands(1_000);
         let patience = self.patience;
         self.set_patience(Some(patience.map_or(FIRST_TRY, |patience| patience.min(FIRST_TRY))));
-        let first = self.check(&[]);
+        let mut answer = self.check(&[]);
+        let may_go_on = patience.is_none_or(|patience| patience > FIRST_TRY);
+        if answer == Ok(Answer::Unknown) && !self.script.is_hard && may_go_on {
+            // Comparing each value of a long `else if` chain by itself is linear; other choices may multiply.
+            self.set_patience(Some(patience.map_or(LIFTING, |patience| patience.min(LIFTING))));
+            answer = self.answer("(check-sat-using (then solve-eqs blast-term-ite simplify smt))");
+        }
         self.set_patience(patience);
-        if first == Ok(Answer::Unknown) { self.answer("(check-sat-using default)") } else { first }
+        match answer {
+            Ok(Answer::Unknown) if self.script.is_hard => self.answer("(check-sat-using default)"),
+            Ok(Answer::Unknown) if may_go_on => self.check(&[]),
+            answer => answer,
+        }
     }
 
     /// Whether these formulas contradict what is asserted.

@@ -16,6 +16,7 @@ use crate::ir::Check;
 use crate::logic::{Kind as TermKind, Operator, Sort, Term};
 use crate::smt::{Budget, Stop};
 
+const EDGES_PER_SHARE: usize = 1_000;
 /// How often a second thread looks for a spare core.
 const POLL: Duration = Duration::from_millis(3);
 
@@ -173,7 +174,13 @@ impl<'a> Search<'a> {
             Some(Standing::Ready(engine)) => engine,
             _ => turn.kind.engine(),
         };
-        let (budget, started) = (whole.granting(turn.work), Instant::now());
+        // Stated invariants cost about as much as the program is long.
+        let scale = if turn.kind == Kind::Given {
+            1 + self.problem.unfolded().entry().edges.len() / EDGES_PER_SHARE
+        } else {
+            1
+        };
+        let (budget, started) = (whole.granting(crate::smt::Work(turn.work.0 * scale as u64)), Instant::now());
         let result =
             engine.work(&mut Attempt { problem: &self.problem, known, lease: &mut lease, budget: &budget, report });
         let (name, used) = (turn.kind.name(), budget.used().0 / 1_000);

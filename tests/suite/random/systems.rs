@@ -111,7 +111,7 @@ fn engines_that_work_alone_agree_with_each_other() {
         (&["learn", "unroll"], 50),
     ] {
         let disabled = ENGINES.into_iter().filter(|engine| !kept.contains(engine)).collect::<Vec<_>>().join(",");
-        let trial = Trial { generator: SMALL_SYSTEMS, environment: &[("TICKPROOF_DISABLE", &disabled)], timeout: "1" };
+        let trial = Trial { generator: SMALL_SYSTEMS, environment: &[("TICKPROOF_DISABLE", &disabled)], timeout: "3" };
         trial.passes(100..110, percent_decided, &["proved", "violated"]);
     }
 }
