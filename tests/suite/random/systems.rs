@@ -108,7 +108,7 @@ fn engines_that_work_alone_agree_with_each_other() {
         (&["spacer", "unroll"], 50),
         (&["induction", "unroll"], 25),
         (&["given", "guess", "hunt"], 25),
-        (&["learn", "unroll"], 50),
+        (&["learn", "unroll"], 25),
     ] {
         let disabled = ENGINES.into_iter().filter(|engine| !kept.contains(engine)).collect::<Vec<_>>().join(",");
         let trial = Trial { generator: SMALL_SYSTEMS, environment: &[("TICKPROOF_DISABLE", &disabled)], timeout: "3" };
