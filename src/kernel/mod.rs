@@ -11,6 +11,7 @@ mod evidence;
 mod finite;
 mod focus;
 mod method;
+mod nearby;
 mod obligations;
 mod proof;
 mod question;

@@ -4,11 +4,15 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::clauses::{Block, Clauses, Cuts, Lemmas};
+use super::nearby::Nearby;
 use super::symbolic::Frontier;
 use super::unrolling::Unrolling;
 use crate::ir::{Check, Location, Program};
 use crate::logic::{Routine, Term};
 use crate::smt::{Session, Stop};
+
+/// A solver refutes a few lemmas or checks at a time far sooner than a long disjunction.
+const TOGETHER: usize = 12;
 
 /// Formulas that are unsatisfiable together.
 #[derive(Clone, Debug)]
@@ -48,13 +52,11 @@ impl Argument {
     /// Those of `checks` that the lemmas exclude, if they are inductive.
     pub fn confirm(&self, checks: &[Check], depth: usize, session: &mut Session) -> Result<Vec<Check>, Stop> {
         session.assert(&*self.clauses.program.axioms);
-        let proved = match depth {
-            0 => self.clauses.excluded(&self.lemmas, checks, session)?,
-            _ if session.refutes(&self.induction(checks, depth)?)? => checks.to_vec(),
-            _ => Vec::new(),
-        };
-        for block in self.clauses.blocks.iter().filter(|_| !proved.is_empty()) {
-            let goals = self.clauses.preservation(block, &self.lemmas);
+        for block in &self.clauses.blocks {
+            let mut goals = self.clauses.preservation(block, &self.lemmas);
+            if let Some(nearby) = self.clauses.nearby(block, &self.lemmas) {
+                goals.retain(|goal| nearby.refutes(std::slice::from_ref(goal), session) != Ok(true));
+            }
             session.push();
             session.assert(&if goals.is_empty() { Vec::new() } else { self.clauses.assuming(block, &self.lemmas) });
             for goal in goals {
@@ -64,7 +66,21 @@ impl Argument {
             }
             session.pop();
         }
-        Ok(proved)
+        match depth {
+            0 => self.clauses.excluded_given(&self.lemmas, checks, session, |block| self.established(block)),
+            _ if session.refutes(&self.induction(checks, depth)?)? => Ok(checks.to_vec()),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// What a block is known to end with, once the lemmas are shown to be kept. A system's claims are judged there.
+    fn established(&self, block: &Block) -> Vec<Term> {
+        let exits = block.exits.iter().filter(|_| self.clauses.program.is_system());
+        exits
+            .map(|exit| {
+                exit.guard.implies(&self.clauses.instance(exit, &Term::all(self.lemmas[exit.predicate].clone())))
+            })
+            .collect()
     }
 
     pub fn obligations(&self, checks: &[Check], depth: usize) -> Vec<Obligation> {
@@ -120,10 +136,29 @@ impl Clauses {
         self.premises(block, |predicate| Term::all(lemmas[predicate].clone()))
     }
 
+    fn nearby<'a>(&self, block: &'a Block, lemmas: &Lemmas) -> Option<Nearby<'a>> {
+        Nearby::new(block, block.source.map_or(&[], |source| &lemmas[source]))
+    }
+
+    /// The lemmas that small queries do not show to be kept.
+    pub fn doubtful(&self, lemmas: &Lemmas, session: &mut Session) -> Result<Lemmas, Stop> {
+        let mut doubtful = vec![indexmap::IndexSet::new(); lemmas.len()];
+        for block in &self.blocks {
+            let nearby = self.nearby(block, lemmas);
+            for (exit, group) in
+                block.exits.iter().flat_map(|it| std::iter::repeat(it).zip(lemmas[it.predicate].chunks(TOGETHER)))
+            {
+                let goal = exit.guard.and(&self.instance(exit, &Term::all(group.to_vec())).negated());
+                if !goal.is_false() && !nearby.as_ref().map_or(Ok(false), |it| it.refutes(&[goal], session))? {
+                    doubtful[exit.predicate].extend(group.iter().cloned());
+                }
+            }
+        }
+        Ok(doubtful.into_iter().map(Vec::from_iter).collect())
+    }
+
     /// What must be impossible in a block for the lemmas to be kept.
     pub fn preservation(&self, block: &Block, lemmas: &Lemmas) -> Vec<Term> {
-        /// A solver refutes a few lemmas at a time far sooner than a long disjunction.
-        const TOGETHER: usize = 12;
         let mut goals = vec![block.overflow.clone()];
         for exit in &block.exits {
             let (quantified, plain): (Vec<_>, Vec<_>) =
@@ -137,25 +172,42 @@ impl Clauses {
 
     /// The checks that cannot fail where the lemmas hold. A hard one takes only its share of the work.
     pub fn excluded(&self, lemmas: &Lemmas, checks: &[Check], session: &mut Session) -> Result<Vec<Check>, Stop> {
+        self.excluded_given(lemmas, checks, session, |_| Vec::new())
+    }
+
+    fn excluded_given(
+        &self,
+        lemmas: &Lemmas,
+        checks: &[Check],
+        session: &mut Session,
+        known: impl Fn(&Block) -> Vec<Term>,
+    ) -> Result<Vec<Check>, Stop> {
         let mut proved: indexmap::IndexSet<_> = checks.iter().collect();
         let usual = session.set_patience(None);
         for block in &self.blocks {
-            let here: indexmap::IndexSet<_> =
-                block.failures.iter().map(|it| &it.check).filter(|it| proved.contains(it)).collect();
-            let here = Vec::from_iter(here);
+            let mut failures = IndexMap::<_, Vec<_>>::new();
+            for failure in block.failures.iter().filter(|it| proved.contains(&it.check)) {
+                failures.entry(&failure.check).or_default().push(failure.guard.clone());
+            }
+            let guards = |group: &[&Check]| Vec::from_iter(group.iter().flat_map(|check| &failures[check]).cloned());
+            let mut here: Vec<_> = failures.keys().copied().collect();
+            if let Some(nearby) = self.nearby(block, lemmas) {
+                let is_hard = |group: &&[&Check]| nearby.refutes(&guards(group), session) != Ok(true);
+                here = here.chunks(TOGETHER).filter(is_hard).flatten().copied().collect();
+            }
             if here.is_empty() {
                 continue;
             }
             session.push();
-            session.assert(&self.assuming(block, lemmas));
+            session.assert(self.assuming(block, lemmas).iter().chain(&known(block)));
             // Halving finds the few failures among many checks quickly.
             let mut groups = vec![&here[..]];
             while let Some(group) = groups.pop() {
                 let share = session.budget().work_left().share(if checks.len() == 1 { 2 } else { 8 });
                 session.set_patience(Some(usual.map_or(share, |usual| usual.min(share))));
-                let members = FxHashSet::from_iter(group);
+
                 match group {
-                    _ if session.refutes(&[block.failure(|check| members.contains(&check))])? => {}
+                    _ if session.refutes(&[Term::some(guards(group))])? => {}
                     [only] => drop(proved.shift_remove(only)),
                     _ => groups.extend(group.chunks(group.len().div_ceil(2))),
                 }

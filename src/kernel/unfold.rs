@@ -10,6 +10,8 @@ use crate::logic::{Routine, Term, Variable, Version};
 
 /// A procedure that inlines to more edges than this, and is called more than once, gets a summary.
 const LARGEST_INLINED: usize = 2_000;
+/// The same, in a program whose calls multiply so fast that it would inline to more than `LARGEST_UNROLLED` edges.
+const LARGEST_INLINED_OF_MANY: usize = 0;
 const LARGEST_UNROLLED: usize = 60_000;
 
 pub struct Unfolded {
@@ -35,10 +37,18 @@ struct Inliner<'a> {
     checks: FxHashSet<&'a Check>,
     summarised: Vec<bool>,
     deepest: usize,
+    keeps_calls: bool,
     complete: bool,
 }
 
 fn needing_summaries(program: &Program) -> Vec<bool> {
+    let own: usize = program.edges().count();
+    let is_vast = summaries_above(program, usize::MAX).1 > LARGEST_UNROLLED.max(20 * own);
+    summaries_above(program, if is_vast { LARGEST_INLINED_OF_MANY } else { LARGEST_INLINED }).0
+}
+
+/// With the size of the entry.
+fn summaries_above(program: &Program, largest: usize) -> (Vec<bool>, usize) {
     let (calls, names) = (program.call_graph(), program.names());
     let (order, _) = calls.order([0]);
     let (mut summarised, mut sizes) = (vec![false; names.len()], vec![0_usize; names.len()]);
@@ -47,25 +57,27 @@ fn needing_summaries(program: &Program) -> Vec<bool> {
         let callees = program.procedures[index].callees().filter_map(|callee| names.get_index_of(callee));
         let inlined = callees.filter(|callee| !summarised[*callee]).map(|callee| sizes[callee]);
         sizes[index] = inlined.fold(program.procedures[index].edges.len(), usize::saturating_add);
-        summarised[index] |= sizes[index] > LARGEST_INLINED && calls.incoming[index].len() > 1;
+        summarised[index] |= sizes[index] > largest && calls.incoming[index].len() > 1;
     }
-    summarised
+    (summarised, sizes[0])
 }
 
 impl Unfolded {
     /// Recursive and very large procedures stay as calls.
     pub fn new(source: &Program, checks: &[Check]) -> Unfolded {
-        Unfolded::build(source, checks, needing_summaries(source), 1)
+        Unfolded::build(source, checks, Some(needing_summaries(source)), 1)
     }
 
     /// Everything is inlined, each procedure at most `deepest` times within itself.
     pub fn unrolled(source: &Program, checks: &[Check], deepest: usize) -> Unfolded {
-        Unfolded::build(source, checks, vec![false; source.procedures.len()], deepest)
+        Unfolded::build(source, checks, None, deepest)
     }
 
-    fn build(source: &Program, checks: &[Check], summarised: Vec<bool>, deepest: usize) -> Unfolded {
-        let checks = checks.iter().collect();
-        let mut inliner = Inliner { source, names: source.names(), checks, summarised, deepest, complete: true };
+    fn build(source: &Program, checks: &[Check], summarised: Option<Vec<bool>>, deepest: usize) -> Unfolded {
+        let (checks, keeps_calls) = (checks.iter().collect(), summarised.is_some());
+        let summarised = summarised.unwrap_or_else(|| vec![false; source.procedures.len()]);
+        let mut inliner =
+            Inliner { source, names: source.names(), checks, summarised, deepest, keeps_calls, complete: true };
         let (entry, origins) = inliner.routine(0, true);
         let mut routines = FxHashMap::default();
         for index in 0..source.procedures.len() {
@@ -156,7 +168,7 @@ impl Inliner<'_> {
                 {
                     let nesting = instance.active.get(&callee).unwrap_or(&0) + 1;
                     if nesting > self.deepest
-                        || self.deepest > 1 && flat.edges.len() + 20 * pending.len() > LARGEST_UNROLLED
+                        || !self.keeps_calls && flat.edges.len() + 20 * pending.len() > LARGEST_UNROLLED
                         || flat.edges.len() > 20 * LARGEST_UNROLLED
                     {
                         self.complete = false;

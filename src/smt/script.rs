@@ -24,6 +24,8 @@ pub struct Script {
     taken: FxHashSet<String>,
     /// Something was asserted that is more than linear arithmetic.
     pub(super) is_hard: bool,
+    /// A number was asserted whose cases, written out, could be exponentially many.
+    pub(super) choices_multiply: bool,
 }
 
 pub fn sort_text(sort: &Sort) -> String {
@@ -53,6 +55,11 @@ impl Script {
                     operator.is_division() || matches!(operator, Operator::Bits(_) | Operator::ToInt | Operator::Select)
                 }
                 None => matches!(part.kind(), Kind::Quantifier { .. } | Kind::Apply(..)),
+            });
+        let is_open = |part: &Term| part.as_value().is_none();
+        self.choices_multiply = self.choices_multiply
+            || formula.any(|part| {
+                part.sort().is_number() && part.children().iter().rev().take(2).filter(|it| is_open(it)).count() == 2
             });
         let formula = self.term(formula);
         let _ = writeln!(self.text, "(assert {formula})");

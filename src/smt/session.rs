@@ -3,7 +3,8 @@
 use std::fmt::Write;
 
 use super::{Budget, Expression, Lease, Script, Stop, Work};
-use crate::logic::{Sort, Term, Value, Variable};
+use crate::ir::Program;
+use crate::logic::{Kind, Operator, Sort, Term, Value, Variable};
 
 /// Z3's resource units in one of `Work`.
 const RESOURCES_PER_UNIT: u64 = 3;
@@ -50,9 +51,24 @@ impl<'a, 'p> Session<'a, 'p> {
 
     /// For plain queries. Nothing is sent until there is a question.
     pub fn new(lease: &'a mut Lease<'p>, budget: &'a Budget) -> Session<'a, 'p> {
-        let mut session = Session::bare(lease, budget);
         // Propagating bounds costs more than it saves on formulas that are mostly choices.
-        session.command("(set-option :produce-unsat-assumptions true) (set-option :smt.arith.propagation_mode 0)");
+        Session::with_options(lease, budget, "(set-option :smt.arith.propagation_mode 0)")
+    }
+
+    /// For an engine's many small queries about a program. On linear arithmetic, Z3's older solver takes a third
+    /// less time. The kernel keeps to the default one, which is better tested.
+    pub fn searching(lease: &'a mut Lease<'p>, budget: &'a Budget, program: &Program) -> Session<'a, 'p> {
+        const OLDER: &str = "(set-option :smt.arith.solver 2) (set-option :smt.relevancy 0) (set-option :smt.arith.propagate_eqs false)";
+        let mut terms = program.edges().flat_map(|edge| edge.action.terms()).chain(&*program.axioms);
+        match terms.any(|term| term.any(is_beyond_linear)) {
+            true => Session::new(lease, budget),
+            false => Session::with_options(lease, budget, OLDER),
+        }
+    }
+
+    fn with_options(lease: &'a mut Lease<'p>, budget: &'a Budget, options: &str) -> Session<'a, 'p> {
+        let mut session = Session::bare(lease, budget);
+        session.command(&format!("(set-option :produce-unsat-assumptions true) {options}"));
         session.push();
         session
     }
@@ -74,7 +90,12 @@ impl<'a, 'p> Session<'a, 'p> {
     }
 
     pub fn assert<'t>(&mut self, formulas: impl IntoIterator<Item = &'t Term>) {
-        formulas.into_iter().filter(|formula| !formula.is_true()).for_each(|formula| self.script.assert(formula));
+        for formula in formulas.into_iter().filter(|formula| !formula.is_true()) {
+            self.script.assert(formula);
+            if let Some((Operator::Equal, [name, meaning])) = formula.as_operation() {
+                extremes(name, meaning).iter().for_each(|bound| self.script.assert(bound));
+            }
+        }
     }
 
     /// After this much work a query answers `Unknown`, and the session goes on. Returns the setting before.
@@ -130,8 +151,8 @@ impl<'a, 'p> Session<'a, 'p> {
         self.set_patience(Some(patience.map_or(FIRST_TRY, |patience| patience.min(FIRST_TRY))));
         let mut answer = self.check(&[]);
         let may_go_on = patience.is_none_or(|patience| patience > FIRST_TRY);
-        if answer == Ok(Answer::Unknown) && !self.script.is_hard && may_go_on {
-            // Comparing each value of a long `else if` chain by itself is linear; other choices may multiply.
+        if answer == Ok(Answer::Unknown) && !self.script.is_hard && !self.script.choices_multiply && may_go_on {
+            // Comparing each value of a long `else if` chain by itself is linear, and no limit on work stops it.
             self.set_patience(Some(patience.map_or(LIFTING, |patience| patience.min(LIFTING))));
             answer = self.answer("(check-sat-using (then solve-eqs blast-term-ite simplify smt))");
         }
@@ -178,4 +199,30 @@ impl<'a, 'p> Session<'a, 'p> {
     pub fn value(&mut self, term: &Term) -> Result<Option<Value>, Stop> {
         Ok(self.values(std::slice::from_ref(term))?.remove(0).and_then(|value| value.as_value().cloned()))
     }
+}
+
+fn is_beyond_linear(term: &Term) -> bool {
+    match term.as_operation() {
+        Some((Operator::Multiply, factors)) => factors.iter().all(|factor| factor.as_value().is_none()),
+        Some((operator, [_, divisor])) if operator.is_division() => divisor.as_value().is_none(),
+        Some((operator, _)) => {
+            matches!(operator, Operator::Bits(_) | Operator::ToInt | Operator::ToReal | Operator::Select)
+        }
+        None => matches!(term.kind(), Kind::Quantifier { .. }),
+    }
+}
+
+/// If `name` is the lesser or the greater of two numbers, the bounds that follow. Without them, a solver tries each
+/// of the exponentially many ways through a chain of such choices.
+fn extremes(name: &Term, meaning: &Term) -> Vec<Term> {
+    const LARGEST: u32 = 40;
+    let Some((Operator::Conditional, [test, yes, no])) = meaning.as_operation() else { return Vec::new() };
+    let Some((Operator::Less | Operator::LessEqual, [low, high])) = test.as_operation() else { return Vec::new() };
+    let own = match (yes, no) {
+        _ if low.as_value().is_some() || high.as_value().is_some() || meaning.size() > LARGEST => return Vec::new(),
+        pair if pair == (low, high) => vec![name.at_most(low), name.at_most(high)],
+        pair if pair == (high, low) => vec![low.at_most(name), high.at_most(name)],
+        _ => return Vec::new(),
+    };
+    [own, extremes(low, low), extremes(high, high)].concat()
 }

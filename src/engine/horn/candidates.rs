@@ -14,6 +14,10 @@ pub struct Guesses {
 }
 
 impl Guesses {
+    pub(super) fn stated(candidates: Lemmas) -> Guesses {
+        Guesses { are_stated: true, hulls: candidates.iter().map(|_| Hull::default()).collect(), candidates }
+    }
+
     pub(super) fn current(&self, predicate: usize) -> Vec<Term> {
         [self.hulls[predicate].equalities(), self.candidates[predicate].clone()].concat()
     }

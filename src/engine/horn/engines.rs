@@ -1,12 +1,13 @@
 //! The engines that prune candidate invariants, k-induction, and the search for a contradiction among the axioms.
 
+use super::candidates::Guesses;
 use super::guess::{Level, guess};
 use super::houdini::houdini;
 use super::readable::explain;
-use super::stated::{given, stated};
+use super::stated::{claimed, given};
 use super::trim::conclude;
 use crate::engine::attempt::{Attempt, Engine};
-use crate::kernel::{Clauses, Cuts, Evidence, Method};
+use crate::kernel::{Clauses, Cuts, Evidence, Lemmas, Method};
 use crate::logic::{Term, VariableName};
 use crate::smt::{Session, Stop, Work};
 
@@ -38,8 +39,8 @@ impl Engine for Given {
             attempt.prove(&attempt.known.open.clone(), Evidence::unrolled(None), Method::OneCondition.into())?;
         } else if program.is_system() && !problem.unfolded().has_calls() {
             // An invariant can speak of a variable that the next tick overwrites, and still tell about the others.
-            let mentioned: indexmap::IndexSet<_> = stated(&program).iter().flat_map(Term::variables).collect();
-            let kept: Vec<_> = mentioned.into_iter().filter(|it| !matches!(it.name(), VariableName::Old(..))).collect();
+            let kept: indexmap::IndexSet<_> = claimed(&program).iter().flat_map(Term::variables).collect();
+            let kept: Vec<_> = kept.into_iter().filter(|it| !matches!(it.name(), VariableName::Old(..))).collect();
             self.attempts += 1;
             for rounds in INNER_ROUNDS.iter().take(self.attempts) {
                 let cuts = Cuts { at: vec![heads[0]], rounds: Some(*rounds), kept: kept.clone() };
@@ -71,10 +72,28 @@ fn verdict(attempt: &Attempt, allowed: Work) -> Result<(), Stop> {
 }
 
 fn with_stated(attempt: &mut Attempt, clauses: &Clauses) -> Result<(), Stop> {
-    let (patience, mut session) = (attempt.budget.work_left().share(3), Session::new(attempt.lease, attempt.budget));
-    let lemmas = houdini(clauses, &clauses.no_lemmas(), given(clauses), patience, &mut session)?;
-    let why = explain(Method::Stated, clauses, &lemmas);
-    attempt.prove(&attempt.known.open.clone(), Evidence::invariants(clauses, lemmas, 0), why).map(drop)
+    let hand_in = |attempt: &mut Attempt, lemmas: Lemmas| {
+        let why = explain(Method::Stated, clauses, &lemmas);
+        attempt.prove(&attempt.known.open.clone(), Evidence::invariants(clauses, lemmas, 0), why).map(drop)
+    };
+    // If they are inductive as they stand, the kernel's queries are the only ones.
+    let mut lemmas = given(clauses).candidates;
+    let result = hand_in(attempt, lemmas.clone());
+    if !matches!(result, Err(Stop::GaveUp(_))) {
+        return result;
+    }
+    let patience = attempt.budget.work_left().share(6);
+    let mut session = Session::searching(attempt.lease, attempt.budget, &clauses.program);
+    loop {
+        let doubtful = clauses.doubtful(&lemmas, &mut session)?;
+        lemmas.iter_mut().zip(&doubtful).for_each(|(own, doubtful)| own.retain(|lemma| !doubtful.contains(lemma)));
+        let kept = houdini(clauses, &lemmas, Guesses::stated(doubtful.clone()), patience, &mut session)?;
+        let is_settled = kept == doubtful || lemmas.iter().all(Vec::is_empty);
+        lemmas.iter_mut().zip(kept).for_each(|(own, kept)| own.extend(kept));
+        if is_settled {
+            return hand_in(attempt, lemmas);
+        }
+    }
 }
 
 impl Engine for Guess {
@@ -84,7 +103,8 @@ impl Engine for Guess {
             return Ok(());
         }
         let guesses = guess(clauses, self.0, budget)?;
-        let found = houdini(clauses, &known, guesses, Work::thousands(60), &mut Session::new(attempt.lease, budget))?;
+        let session = &mut Session::searching(attempt.lease, budget, &clauses.program);
+        let found = houdini(clauses, &known, guesses, Work::thousands(60), session)?;
         attempt.known.add_lemmas(found);
         let lemmas = attempt.lemmas();
         conclude(attempt, lemmas, Method::Inferred)

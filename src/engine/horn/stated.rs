@@ -3,13 +3,21 @@
 use indexmap::IndexSet;
 
 use super::candidates::Guesses;
-use super::hull::Hull;
-use crate::ir::{Action, CheckKind, Program, Role};
+
+use crate::ir::{Action, CheckKind, Edge, Program, Role};
 use crate::kernel::Clauses;
 use crate::logic::{Term, Variable, VariableName};
 
+/// What a system claims of each point.
+pub fn claimed(program: &Program) -> IndexSet<Term> {
+    let is_claim = |edge: &&Edge| {
+        matches!(edge.role, Role::Failed(CheckKind::Invariant | CheckKind::Requirement | CheckKind::Cover))
+    };
+    program.edges().filter(is_claim).flat_map(|edge| edge.action.terms()[0].negated().conjuncts()).collect()
+}
+
 pub fn stated(program: &Program) -> IndexSet<Term> {
-    let mut stated = IndexSet::new();
+    let mut stated = claimed(program);
     for edge in program.edges() {
         match (&edge.role, &edge.action) {
             (
@@ -17,12 +25,7 @@ pub fn stated(program: &Program) -> IndexSet<Term> {
                 Action::Assume(condition),
             )
             | (Role::Node(_) | Role::Initial, Action::Havoc(_, condition)) => stated.extend(condition.conjuncts()),
-            (
-                Role::Failed(CheckKind::Invariant | CheckKind::Requirement | CheckKind::Cover),
-                Action::Assume(broken),
-            ) => {
-                stated.extend(broken.negated().conjuncts());
-            }
+
             (_, Action::Assign(pairs)) => stated.extend(pairs.iter().flat_map(|(target, _)| match target.name() {
                 VariableName::Monitor(monitor) => monitor.domain().holds(&target.term()).conjuncts(),
                 _ => Vec::new(),
@@ -57,7 +60,7 @@ pub fn given(clauses: &Clauses) -> Guesses {
             stated.iter().map(|term| if predicate.procedure > 0 { term.substitute(in_summary) } else { term.clone() });
         own.extend(renamed.filter(|term| predicate.admits(term)));
     }
-    Guesses { are_stated: true, hulls: candidates.iter().map(|_| Hull::default()).collect(), candidates }
+    Guesses::stated(candidates)
 }
 
 fn earlier_of(variable: &Variable) -> Option<&Variable> {

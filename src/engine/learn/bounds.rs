@@ -53,7 +53,7 @@ pub fn widened(literal: &Literal, among: &FixedBitSet, samples: &Samples, slack:
                 among.ones().map(|at| bound.sum(|wire| samples.columns[wire][at])).fold(f64::NEG_INFINITY, f64::max);
             let room = bound.least.to_f64().value() - most;
             let (low, high) =
-                (most + room * slack / 2.0, most + room * slack.max(if bound.is_whole { 0.0 } else { 0.02 }));
+                (most + room * slack * slack, most + room * slack.max(if bound.is_whole { 0.0 } else { 0.02 }));
             match roundest(low, high).filter(|limit| *limit < bound.least) {
                 Some(limit) => Literal::Bound(bound.clone().at(limit, true)),
                 None => literal.clone(),

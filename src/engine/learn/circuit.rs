@@ -251,6 +251,18 @@ impl Circuit {
         seen.into_iter().filter(|wire| !matches!(self.gates[*wire], Gate::And(..))).collect()
     }
 
+    /// The parts of a condition that are no connectives.
+    pub fn atoms(&self, wire: Wire) -> Vec<Wire> {
+        let is_connective = |wire: Wire| matches!(self.gates[wire], Gate::Not(_) | Gate::And(..) | Gate::Or(..));
+        let (mut pending, mut seen) = (vec![wire], indexmap::IndexSet::new());
+        while let Some(wire) = pending.pop() {
+            if seen.insert(wire) && is_connective(wire) {
+                pending.extend(self.gates[wire].operands());
+            }
+        }
+        seen.into_iter().filter(|wire| !is_connective(*wire)).collect()
+    }
+
     /// For each wire, the first few free wires that it depends on; through conditions too, or through values alone.
     pub fn sources(&self, through_conditions: bool) -> Vec<Vec<Wire>> {
         const MOST: usize = 24;
@@ -266,6 +278,18 @@ impl Circuit {
             all.push(own);
         }
         all
+    }
+
+    /// The free wires that these depend on through values alone.
+    pub fn feeding(&self, mut pending: Vec<Wire>) -> Vec<Wire> {
+        let mut seen = indexmap::IndexSet::new();
+        while let Some(wire) = pending.pop() {
+            let skipped = usize::from(matches!(self.gates[wire], Gate::Choose(..)));
+            if seen.insert(wire) {
+                pending.extend(&self.gates[wire].operands()[skipped..]);
+            }
+        }
+        seen.into_iter().filter(|wire| matches!(self.gates[*wire], Gate::Free)).collect()
     }
 
     /// Each comparison of numbers, with its two sides.

@@ -7,13 +7,21 @@ use rustc_hash::FxHashMap;
 use super::circuit::{Circuit, Wire, value, word};
 use super::cube::{Cube, Literal};
 use super::explorer::Explorer;
-use super::generalise::{Generaliser, members};
+use super::generalise::{Generaliser, Offence, members};
 use super::machine::{Machine, ROUND, START};
 use super::preimage::{Preimage, number};
 use crate::exec::Bindings;
 use crate::ir::Check;
-use crate::logic::{Rational, Sort, Term, Value};
+use crate::logic::{Sort, Term, Value};
 use crate::smt::{Answer, Budget, Session, Stop, Work, flag};
+
+/// Learners of different styles get stuck on different systems.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Style {
+    Deep,
+    Broad,
+    Wary,
+}
 
 enum Standing {
     Open,
@@ -54,7 +62,7 @@ pub struct Conjectures {
     sent: usize,
     asked: IndexSet<(usize, usize)>,
     /// Whether the newest open conjecture comes first, or the oldest.
-    pub is_deep: bool,
+    is_deep: bool,
     pub stuck_at: FxHashMap<Check, Bindings>,
 }
 
@@ -64,19 +72,19 @@ const MOST_ATTACKS: usize = 5;
 const NO_OVERFLOW: usize = 0;
 
 impl Conjectures {
-    pub fn new(machine: &Machine, checks: &[Check], stated: Vec<Term>) -> Conjectures {
-        let (all, goals, generaliser, asked, stuck_at) = Default::default();
+    pub fn new(machine: &Machine, checks: &[Check], stated: Vec<Term>, style: Style) -> Conjectures {
+        let (all, goals, asked, stuck_at) = Default::default();
         let (circuit, own) = (machine.round().circuit.clone(), Circuit::new(&machine.state, &[]).unwrap_or_default());
         let mut this = Conjectures {
             all,
             goals,
             circuit,
             stated: own,
-            generaliser,
+            generaliser: Generaliser::new(style == Style::Wary),
             tried: 0,
             sent: 0,
             asked,
-            is_deep: true,
+            is_deep: style != Style::Broad,
             stuck_at,
         };
         let blocks = [START, ROUND].map(|stage| &machine.clauses.blocks[stage]);
@@ -244,7 +252,7 @@ impl Conjectures {
     fn conjecture(
         &self,
         cube: &Cube,
-        change: &[Rational],
+        offence: &Offence,
         machine: &Machine,
         explorer: &mut Explorer,
         budget: &Budget,
@@ -252,7 +260,7 @@ impl Conjectures {
         let is_whole = |wire: Wire| *machine.state[wire].sort() == Sort::Int;
         for attacks in (0..=MOST_ATTACKS).rev() {
             members(cube, &explorer.samples).is_clear().then_some(())?;
-            let wider = self.generaliser.generalise(cube, change, &is_whole, &explorer.samples, budget);
+            let wider = self.generaliser.generalise(cube, offence, &is_whole, &explorer.samples, budget);
             if attacks == 0 || !explorer.attack(machine, &wider, budget) {
                 return Some(wider);
             }
@@ -290,11 +298,12 @@ impl Conjectures {
                 .iter()
                 .all(|side| *side >= size && self.circuit.gates[*side].operands().is_empty())
         };
+        let near = self.circuit.feeding(own.clone());
         own.into_iter().chain(general.iter().copied().filter(is_domain)).for_each(|wire| preimage.explain(wire));
         let brief = preimage.cube();
         general.into_iter().for_each(|wire| preimage.explain(wire));
         let cubes = [brief, preimage.cube()];
-        let change: Vec<Rational> = (0..size).map(|part| preimage.change(part, round.next[part])).collect();
+        let offence = Offence { change: (0..size).map(|part| preimage.change(part, round.next[part])).collect(), near };
         if at == self.goals[check] {
             let parts: std::collections::BTreeSet<_> = cubes[0].0.iter().flat_map(Literal::wires).collect();
             self.stuck_at.insert(
@@ -304,7 +313,7 @@ impl Conjectures {
         }
         session.budget().charge(Work(100 + self.circuit.gates.len() as u64 / 8));
         for cube in cubes {
-            if let Some(cube) = self.conjecture(&cube, &change, machine, explorer, session.budget()) {
+            if let Some(cube) = self.conjecture(&cube, &offence, machine, explorer, session.budget()) {
                 let lemma = cube.excluded(&machine.state);
                 tracing::debug!("for {}: {lemma}", self.all[at].lemma);
                 if self.all.iter().any(|known| known.lemma == lemma) {

@@ -2,7 +2,8 @@
 
 use indexmap::IndexSet;
 
-use super::conjectures::Conjectures;
+use super::census::census;
+use super::conjectures::{Conjectures, Style};
 use super::evident::evident;
 use super::explorer::Explorer;
 use super::machine::Machine;
@@ -28,13 +29,6 @@ pub struct Learn {
     style: Style,
     overflows: usize,
     progress: Option<Progress>,
-}
-
-/// Two learners side by side go different ways.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Style {
-    Deep,
-    Broad,
 }
 
 impl Learn {
@@ -79,9 +73,13 @@ impl Progress {
         attempt.budget.charge(Work(10 * machine.round().circuit.gates.len() as u64));
         let stated =
             stated(&machine.clauses.program).into_iter().filter(|lemma| machine.clauses.predicates[0].admits(lemma));
-        let mut conjectures = Conjectures::new(&machine, &attempt.known.open, stated.collect());
-        conjectures.is_deep = style == Style::Deep;
-        Ok(Progress { explorer: Explorer::new(&machine, style as u64), machine, conjectures, turn: 0 })
+        let conjectures = Conjectures::new(&machine, &attempt.known.open, stated.collect(), style);
+        Ok(Progress {
+            explorer: Explorer::new(&machine, (style == Style::Broad).into()),
+            machine,
+            conjectures,
+            turn: 0,
+        })
     }
 
     fn work(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
@@ -93,6 +91,7 @@ impl Progress {
             tracing::debug!("{} samples after {:?}", self.explorer.samples.all.len(), attempt.budget.used());
             self.refute(attempt);
             if self.turn == 0 {
+                self.try_census(attempt);
                 self.conjectures.suggest(&self.machine, evident(&self.machine, &self.explorer.samples));
             }
             let argued = self.argue(attempt);
@@ -101,6 +100,14 @@ impl Progress {
             argued.and(if is_stuck { Err(Stop::Spent) } else { Ok(()) })?;
         }
         Ok(())
+    }
+
+    fn try_census(&self, attempt: &mut Attempt) {
+        if let Some(listed) = census(&self.machine, &self.explorer.samples, attempt.budget) {
+            let evidence = Evidence::invariants(&self.machine.clauses, vec![vec![listed]], 0);
+            let proved = attempt.prove(&attempt.known.open.clone(), evidence, Method::Reachability.into());
+            tracing::debug!("census: {proved:?}");
+        }
     }
 
     fn prove(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
@@ -143,7 +150,8 @@ impl Progress {
 
     /// For a while, or until nothing is left to ask or a run has found something.
     fn argue(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
-        let (open, mut session) = (&attempt.known.open, Session::new(attempt.lease, attempt.budget));
+        let (open, mut session) =
+            (&attempt.known.open, Session::searching(attempt.lease, attempt.budget, &self.machine.clauses.program));
         self.conjectures.begin(&self.machine, &mut session);
         let (mut idle, end) = (0, Work(attempt.budget.used().0 + ARGUING.0));
         while idle < open.len() && attempt.budget.used() < end {

@@ -198,9 +198,22 @@ impl Explorer {
                 let ramp = self.samples.segments[origin.segment].1.slopes.iter();
                 runner.inputs.iter_mut().zip(ramp).for_each(|(word, slope)| *word = word.saturating_add(*slope));
             }
+            let tracks = !stage.tethers.is_empty() && self.dice.random_bool(0.8);
+            if tracks && self.dice.random_bool(0.5) {
+                stage
+                    .tethers
+                    .iter()
+                    .for_each(|(at, part)| runner.inputs[*at] = stage.inputs[*at].clamp(runner.state[*part]));
+            }
             let is_open = self.repair(runner);
             let ramps = holds || self.dice.random_bool(0.25);
-            let slopes = if ramps { slopes(stage, &before, &runner.inputs) } else { Vec::new() };
+            let mut slopes = if ramps { slopes(stage, &before, &runner.inputs) } else { Vec::new() };
+            if tracks {
+                slopes.resize(stage.inputs.len(), 0);
+                for (at, part) in &stage.tethers {
+                    slopes[*at] = runner.values[stage.next[*part]].saturating_sub(runner.state[*part]);
+                }
+            }
             if !is_open && self.blocked.len() < 8 && !self.blocked.iter().any(|(state, _)| *state == runner.state) {
                 self.blocked.push((runner.state.clone(), self.samples.scenario(origin)));
             }

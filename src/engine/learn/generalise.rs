@@ -12,9 +12,13 @@ use crate::smt::{Budget, Work};
 
 /// A plain literal costs one. These are added for what makes a lemma less likely to be inductive.
 const RISING: f64 = 0.8;
+const RISING_WHEN_WARY: f64 = 3.0;
+const FOREIGN: f64 = 0.3;
 const UNWIELDY: f64 = 0.15;
 const RARE: f64 = 0.02;
 const MOST_SEARCHED: usize = 70;
+/// The share of the room beyond the samples that a wary lemma leaves to states that no run has seen.
+const WARY_SLACK: f64 = 0.95;
 
 struct Candidate {
     literal: Literal,
@@ -23,9 +27,10 @@ struct Candidate {
 }
 
 /// Remembers how often each shape of cube was conjectured, so that no bound is moved step by step forever.
-#[derive(Default)]
 pub struct Generaliser {
     uses: FxHashMap<u128, usize>,
+    /// Whether it reckons with reachable states well beyond the samples.
+    is_wary: bool,
 }
 
 fn shape<'a>(literals: impl Iterator<Item = &'a Literal>) -> u128 {
@@ -54,12 +59,23 @@ fn is_gap(one: &Literal, other: &Literal) -> bool {
     matches!((one, other), (Literal::Bound(_), Literal::Bound(_))) && one.wires() == other.wires()
 }
 
+/// A round that breaks a conjecture.
+pub struct Offence {
+    /// What it adds to each part of the state.
+    pub change: Vec<Rational>,
+    /// The parts of the state that the fault is computed from.
+    pub near: Vec<Wire>,
+}
+
 impl Generaliser {
-    /// `change` is what the offending round added to each part of the state.
+    pub fn new(is_wary: bool) -> Generaliser {
+        Generaliser { uses: FxHashMap::default(), is_wary }
+    }
+
     pub fn generalise(
         &self,
         cube: &Cube,
-        change: &[Rational],
+        Offence { change, near }: &Offence,
         is_whole: &dyn Fn(Wire) -> bool,
         samples: &Samples,
         budget: &Budget,
@@ -79,9 +95,12 @@ impl Generaliser {
         for candidate in &mut candidates {
             // A bound that the round moves towards would need another such bound behind it.
             if matches!(&candidate.literal, Literal::Bound(bound) if speed(bound, change) > Rational::ZERO) {
-                candidate.cost += RISING;
+                candidate.cost += if self.is_wary { RISING_WHEN_WARY } else { RISING };
             }
             if let Literal::Bound(bound) = &candidate.literal {
+                if self.is_wary {
+                    candidate.cost += FOREIGN * bound.factors.keys().filter(|wire| !near.contains(wire)).count() as f64;
+                }
                 let largest = bound.factors.values().map(|factor| factor.to_f64().value().abs()).fold(1.0, f64::max);
                 candidate.cost += UNWIELDY * (bound.factors.len().saturating_sub(2) as f64 + largest.log10());
             }
@@ -157,6 +176,8 @@ impl Generaliser {
         chosen.sort_by_key(|(literal, _)| std::cmp::Reverse((literal.wires().len(), is_moving(literal))));
         for at in 0..chosen.len() {
             let others = sharing(&chosen, at);
+            let moves_on = chosen[at].0.wires().len() > 1 || is_moving(&chosen[at].0) > 0;
+            let slack = if self.is_wary && moves_on { WARY_SLACK.powi(1 + uses as i32).max(slack) } else { slack };
             let literal = widened(&chosen[at].0, &others, samples, slack);
             chosen[at] = (literal.clone(), literal.select(&samples.columns, count));
         }

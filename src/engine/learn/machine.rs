@@ -17,6 +17,8 @@ pub struct Stage {
     pub arrives: Wire,
     /// The conjuncts of that, each with the inputs that it depends on.
     pub demands: Vec<(Wire, Vec<usize>)>,
+    /// Each input that an assumption keeps near a part of the state, as a sensor is kept near what it measures.
+    pub tethers: Vec<(usize, Wire)>,
     pub next: Vec<Wire>,
     pub failures: IndexMap<Check, Wire>,
     pub overflow: Wire,
@@ -107,13 +109,25 @@ impl Stage {
         let position = |wire: &Wire| inputs.binary_search_by_key(wire, |input| input.wire).ok();
         let demand = |wire: Wire| (wire, sources[wire].iter().filter_map(position).collect());
         let demands = circuit.conjuncts(arrives).into_iter().map(demand).collect();
+        let tether = |wire: Wire| match sources[wire][..] {
+            [input, part]
+                if part < state.len()
+                    && circuit.sort(part).is_number()
+                    && circuit.sort(part) == circuit.sort(input) =>
+            {
+                Some((position(&input)?, part))
+            }
+            _ => None,
+        };
+        let tests = circuit.conjuncts(arrives).into_iter().flat_map(|wire| circuit.atoms(wire));
+        let tethers = tests.filter_map(tether).collect::<IndexSet<_>>().into_iter().collect();
         let mut readers = vec![Vec::new(); circuit.gates.len()];
         circuit
             .gates
             .iter()
             .enumerate()
             .for_each(|(wire, gate)| gate.operands().into_iter().for_each(|it| readers[it].push(wire)));
-        Some(Stage { circuit, inputs, arrives, demands, next, failures, overflow, readers })
+        Some(Stage { circuit, inputs, arrives, demands, tethers, next, failures, overflow, readers })
     }
 
     /// Whether its words can differ from the true values.

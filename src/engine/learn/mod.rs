@@ -2,6 +2,7 @@
 //! fit those states, and the solver says what each still lacks. Neither part takes longer for a longer wait.
 
 mod bounds;
+mod census;
 mod circuit;
 mod conjectures;
 mod cube;
@@ -18,5 +19,6 @@ mod samples;
 mod scenario;
 mod tour;
 
-pub use engine::{Learn, Style};
+pub use conjectures::Style;
+pub use engine::Learn;
 pub use tour::tour;

@@ -91,6 +91,15 @@ impl Scenario {
                     at += if dropped || merged { 0 } else { width };
                 }
             }
+            // An input that may as well keep its value is noise to whoever reads the trace.
+            for (at, input) in
+                (1..self.segments.len()).flat_map(|at| (0..machine.round().inputs.len()).map(move |it| (at, it)))
+            {
+                let is_new = |pair: &[Segment]| pair[0].inputs[input] != pair[1].inputs[input];
+                if self.segments.get(at - 1..=at).is_some_and(is_new) && !budget.is_spent() {
+                    attempt(&mut self, &|all| all[at].inputs[input] = all[at - 1].inputs[input]);
+                }
+            }
             for at in 0..self.segments.len() {
                 let mut cut = self.segments.get(at).map_or(0, |segment| segment.rounds / 2);
                 while cut > 0 && at < self.segments.len() && !budget.is_spent() {

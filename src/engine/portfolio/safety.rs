@@ -95,11 +95,13 @@ impl Portfolio {
         settle: Settle,
     ) -> FxHashSet<Check> {
         let (slicer, mut groups) = (Slicer::new(whole.unfolded().entry()), IndexMap::<_, Vec<Check>>::new());
+        let variables = whole.unfolded().entry().used_variables().len();
         for check in checks.iter().take_while(|_| !budget.is_out_of_time()) {
             let cone = slicer.cone(std::slice::from_ref(check));
             if self.slices_always
                 || whole.unfolded().heads().len() > 2
                 || cone.location_count() * LEAST_REDUCTION <= whole.unfolded().entry().edges.len()
+                    && 2 * cone.variable_count() <= variables
             {
                 groups.entry(cone.key()).or_default().push(check.clone());
             }

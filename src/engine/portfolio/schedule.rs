@@ -5,7 +5,7 @@ use crate::engine::bdd::Diagrams;
 use crate::engine::bounded::Unroll;
 use crate::engine::horn::{Axioms, Given, Guess, Induction, Level, Spacer};
 use crate::engine::learn::{Learn, Style};
-use crate::engine::random::Hunt;
+use crate::engine::random::{Follow, Hunt};
 use crate::smt::Work;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,6 +19,7 @@ pub enum Kind {
     Induction,
     Unroll,
     Hunt,
+    Follow,
     Axioms,
 }
 
@@ -49,6 +50,7 @@ use Kind::{GuidedSpacer, PlainSpacer};
 use Level::{Bounds, Cases, Polynomials, Ranges, Relations};
 
 const LEARN: Kind = Kind::Learn(Style::Deep);
+const LEARN_WARILY: Kind = Kind::Learn(Style::Wary);
 const LEARN_BROADLY: Kind = Kind::Learn(Style::Broad);
 
 /// The last round of each is repeated with doubled work.
@@ -61,13 +63,14 @@ const PROCEDURE: &[Round] = &[
         (1, PlainSpacer, 300),
         (1, GuidedSpacer, 300),
         (0, Kind::Unroll, 400),
+        (0, Kind::Follow, 1500),
     ],
     &[
         (1, Kind::Guess(Ranges), 2500),
         (0, Kind::Guess(Cases), 1000),
         (1, GuidedSpacer, 1000),
         (0, PlainSpacer, 1000),
-        (1, Kind::Hunt, 4000),
+        (1, Kind::Hunt, 2000),
         (0, Kind::Guess(Polynomials), 1000),
         (0, Kind::Induction, 600),
         (0, LEARN, 300),
@@ -87,21 +90,29 @@ const PROCEDURE: &[Round] = &[
 ];
 const SYSTEM: &[Round] = &[
     &[],
-    &[(1, Kind::Unroll, 40), (0, LEARN, 500), (1, Kind::Guess(Bounds), 250), (1, Kind::Diagrams, 100)],
+    &[
+        (1, Kind::Unroll, 40),
+        (0, LEARN, 500),
+        (1, Kind::Diagrams, 100),
+        (1, Kind::Guess(Bounds), 250),
+        (1, LEARN_WARILY, 200),
+    ],
     &[
         (0, LEARN, 1500),
+        (1, LEARN_WARILY, 500),
         (1, Kind::Given, 2500),
         (1, Kind::Hunt, 50),
         (1, Kind::Axioms, 200),
         (1, Kind::Diagrams, 300),
         (1, Kind::Unroll, 200),
         (1, PlainSpacer, 200),
-        (1, Kind::Guess(Relations), 400),
-        (1, Kind::Guess(Ranges), 300),
     ],
     &[
         (0, LEARN, 3500),
-        (1, LEARN_BROADLY, 2500),
+        (1, Kind::Guess(Relations), 400),
+        (1, Kind::Guess(Ranges), 300),
+        (1, LEARN_BROADLY, 1500),
+        (1, LEARN_WARILY, 1000),
         (1, GuidedSpacer, 300),
         (1, Kind::Guess(Cases), 500),
         (1, Kind::Induction, 200),
@@ -111,7 +122,8 @@ const SYSTEM: &[Round] = &[
         (1, Kind::Diagrams, 1500),
         (1, Kind::Given, 1000),
         (1, Kind::Unroll, 1000),
-        (1, LEARN_BROADLY, 3000),
+        (1, LEARN_BROADLY, 2000),
+        (1, LEARN_WARILY, 2000),
         (1, Kind::Guess(Polynomials), 500),
         (0, GuidedSpacer, 1500),
         (1, PlainSpacer, 1500),
@@ -132,7 +144,7 @@ impl Profile {
         let round: Round = match (self, number) {
             _ if doublings > MOST_DOUBLINGS => &[],
             (Profile::SmallSystem, 0) => &[(0, Kind::Diagrams, 40), (0, Kind::Given, 700)],
-            (Profile::LargeSystem, 0) => &[(0, Kind::Given, 1000), (0, Kind::Diagrams, 20)],
+            (Profile::LargeSystem, 0) => &[(0, Kind::Given, 2000), (0, Kind::Diagrams, 20)],
             (Profile::NestedSystem, 0) => &[(0, Kind::Diagrams, 40), (0, Kind::Given, 1500)],
             (Profile::NestedSystem, 1) => &[(1, Kind::Unroll, 40), (0, Kind::Guess(Bounds), 1200), (1, LEARN, 300)],
             (Profile::NestedSystem, 2) => &[
@@ -163,6 +175,7 @@ impl Kind {
             Kind::Induction => Box::new(Induction::default()),
             Kind::Unroll => Box::new(Unroll::default()),
             Kind::Hunt => Box::new(Hunt::default()),
+            Kind::Follow => Box::new(Follow),
             Kind::Axioms => Box::new(Axioms),
         }
     }
@@ -177,10 +190,10 @@ impl Kind {
     }
 
     pub fn can_prove(self) -> bool {
-        self != Kind::Hunt
+        !matches!(self, Kind::Hunt | Kind::Follow)
     }
 
     pub fn can_refute(self) -> bool {
-        matches!(self, Kind::Diagrams | Kind::Learn(_) | Kind::Unroll | Kind::Hunt)
+        matches!(self, Kind::Diagrams | Kind::Learn(_) | Kind::Unroll | Kind::Hunt | Kind::Follow)
     }
 }

@@ -8,12 +8,29 @@ use crate::engine::bounded::inputs_for;
 use crate::exec::{Walker, Witness};
 use crate::smt::{Stop, Work};
 
+/// In steps. Choices within the first half of this still leave a run worth following.
+const LONGEST_PRELUDE: usize = 200;
 const LONGEST_TIDIED: usize = 300;
 const TIDYING: Work = Work::thousands(400);
 
 #[derive(Default)]
 pub struct Hunt {
     seed: u64,
+}
+
+/// Runs a program that leaves no choice, however long that takes.
+pub struct Follow;
+
+impl Engine for Follow {
+    fn work(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
+        let (mut explorer, open) =
+            (Explorer::new(Walker::new(attempt.problem.question.program(), 0)), &attempt.known.open);
+        explorer.runs_on = true;
+        if !explorer.run(LONGEST_PRELUDE, &|check| open.contains(check), &mut |_| {}, attempt.budget) {
+            return Ok(());
+        }
+        hand_in(Witness { path: explorer.path, facts: explorer.walker.world.facts }, attempt)
+    }
 }
 
 impl Engine for Hunt {

@@ -4,4 +4,4 @@ mod explorer;
 mod hunt;
 
 pub use explorer::Explorer;
-pub use hunt::Hunt;
+pub use hunt::{Follow, Hunt};

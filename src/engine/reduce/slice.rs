@@ -38,6 +38,10 @@ impl Cone {
         self.locations.len()
     }
 
+    pub fn variable_count(&self) -> usize {
+        self.variables.len()
+    }
+
     /// Equal for checks that are best decided together.
     pub fn key(&self) -> Vec<Term> {
         let mut key: Vec<_> = self.variables.iter().map(Variable::term).collect();
