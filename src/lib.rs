@@ -34,7 +34,11 @@ pub mod kernel;
 
 pub mod engine;
 
+pub mod table;
+
 pub mod verify;
+
+pub mod export;
 
 pub mod picture;
 

@@ -53,9 +53,8 @@ pub struct Arguments {
     /// How many cores to use [default: all]
     #[arg(long, short, value_name = "N")]
     jobs: Option<std::num::NonZeroUsize>,
-    /// Also show each proof and its invariants
-    #[arg(long, short)]
-    verbose: bool,
+    #[command(flatten)]
+    detail: human::Detail,
     /// Decide only this requirement or cover, or this family of them; may be repeated
     #[arg(long, value_name = "NAME")]
     only: Vec<String>,
@@ -65,7 +64,7 @@ pub struct Arguments {
     /// Write the obligations of each proof into this folder, as SMT-LIB that should be unsat
     #[arg(long, value_name = "DIR")]
     emit_smt: Option<PathBuf>,
-    /// Write each counterexample into this folder, for `run --replay`
+    /// Write each counterexample into this folder, for `run --replay` and, as a table, for `run --inputs`
     #[arg(long, value_name = "DIR")]
     save_counterexamples: Option<PathBuf>,
     /// The dialect of standard input
@@ -130,7 +129,7 @@ fn check_all(arguments: &Arguments, verifier: &Arc<Verifier>, read: &mut Vec<Pat
                 .or(trouble.take());
         }
         if let Some(folder) = &arguments.save_counterexamples
-            && let Err(error) = bar.suspend(|| counterexamples::write(folder, &checked))
+            && let Err(error) = bar.suspend(|| counterexamples::write(folder, &checked, &verifier.portfolio.pool))
         {
             trouble = Some(format!("cannot write to {}: {error}", folder.display()));
         }
@@ -139,7 +138,7 @@ fn check_all(arguments: &Arguments, verifier: &Arc<Verifier>, read: &mut Vec<Pat
                 if !arguments.only.is_empty()
                     && checked.report.checks.is_empty()
                     && checked.report.verdict == Verdict::Verified => {}
-            Format::Human => _ = bar.suspend(|| print(&human_report(&checked, arguments.verbose))),
+            Format::Human => _ = bar.suspend(|| print(&human_report(&checked, arguments.detail))),
             Format::Json => elements.push(json_report(&checked)),
             Format::Sarif => elements.extend(sarif::results(&checked)),
         }
@@ -166,10 +165,10 @@ fn check_all(arguments: &Arguments, verifier: &Arc<Verifier>, read: &mut Vec<Pat
     }
 }
 
-fn human_report(checked: &Checked, verbose: bool) -> String {
+fn human_report(checked: &Checked, detail: human::Detail) -> String {
     match &checked.imported {
-        Some(imported) => imported.human(&checked.path, &checked.report, verbose),
-        None => human::report(&checked.path, &checked.report, verbose),
+        Some(imported) => imported.human(&checked.path, &checked.report, detail),
+        None => human::report(&checked.path, &checked.report, detail),
     }
 }
 

@@ -77,7 +77,9 @@ fn render(path: &str, sources: &Sources, diagnostic: &Diagnostic) -> String {
         .zip(&diagnostic.steps)
         .map(|(line, (span, step))| format!("line {line:>width$}  {}{}", printable(step), file(span)))
         .collect();
-    let notes = (!steps.is_empty()).then(|| steps.join("\n")).into_iter().chain(diagnostic.notes.iter().cloned());
+    let timeline = diagnostic.overview.as_ref().map(|overview| overview.timeline.clone());
+    let notes = (!steps.is_empty()).then(|| steps.join("\n"));
+    let notes = timeline.into_iter().chain(notes).chain(diagnostic.notes.iter().cloned());
     let mut groups = vec![group.elements(related).elements(notes.map(|note| Level::NOTE.no_name().message(note)))];
     groups.extend(diagnostic.help.iter().map(|help| Group::with_title(Level::HELP.primary_title(help))));
     Renderer::styled().decor_style(DecorStyle::Ascii).render(&groups) + "\n\n"
@@ -97,13 +99,27 @@ fn gathered<'a>(diagnostics: impl Iterator<Item = &'a Diagnostic>) -> Vec<Diagno
     shown
 }
 
-/// The diagnostics, then a line with the verdict. `verbose` adds every proof.
-pub(super) fn report(path: &str, report: &Report, verbose: bool) -> String {
+#[derive(Clone, Copy, clap::Args)]
+pub struct Detail {
+    /// Also show each proof and its invariants
+    #[arg(long, short)]
+    pub verbose: bool,
+    /// List the steps of every tick of a trace, and not only those of the last
+    #[arg(long)]
+    steps: bool,
+}
+
+/// The diagnostics, then a line with the verdict.
+pub(super) fn report(path: &str, report: &Report, Detail { verbose, steps }: Detail) -> String {
     let sources = &report.plan.sources;
     let is_shown =
         |diagnostic: &&Diagnostic| verbose || !matches!(diagnostic.code, Code::AssertProved | Code::NeverTaken);
-    let mut output: String =
-        gathered(report.diagnostics.iter().filter(is_shown)).iter().map(|each| render(path, sources, each)).collect();
+    let mut shown = gathered(report.diagnostics.iter().filter(is_shown));
+    for diagnostic in shown.iter_mut().filter(|_| !steps) {
+        let kept = diagnostic.overview.as_ref().map_or(usize::MAX, |overview| overview.last_steps);
+        diagnostic.steps.drain(..diagnostic.steps.len().saturating_sub(kept));
+    }
+    let mut output: String = shown.iter().map(|each| render(path, sources, each)).collect();
     output += &super::requirements::table(report);
     let proofs = report
         .checks

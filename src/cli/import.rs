@@ -147,7 +147,7 @@ impl Imported {
     }
 
     /// Shows the generated text, and names the Python line under each diagnostic.
-    pub fn human(&self, path: &str, report: &Report, verbose: bool) -> String {
+    pub fn human(&self, path: &str, report: &Report, detail: super::human::Detail) -> String {
         let (mut report, document) = (report.clone(), Document::new(&report.plan.sources.text));
         for diagnostic in report.diagnostics.iter_mut().filter(|_| !self.origins.is_empty()) {
             let (file, line) = self.origin(document.line_and_column(diagnostic.span.start).0);
@@ -156,7 +156,7 @@ impl Imported {
         human::report(
             &if self.source.is_ok() { format!("{path} (imported)") } else { path.to_owned() },
             &report,
-            verbose,
+            detail,
         )
     }
 }

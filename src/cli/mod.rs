@@ -4,6 +4,7 @@ mod check;
 mod counterexamples;
 mod dap;
 mod explain;
+mod export;
 mod files;
 mod format;
 mod graph;
@@ -11,10 +12,13 @@ mod human;
 mod import;
 mod lsp;
 mod obligations;
+mod output;
 mod requirements;
 mod run;
 mod sarif;
+mod scenario;
 mod single;
+mod tests;
 mod watch;
 
 use std::io::{self, Write};
@@ -43,8 +47,12 @@ struct Arguments {
 enum Command {
     /// Verify files or folders
     Check(check::Arguments),
-    /// Simulate a system or a procedure, or replay a counterexample
+    /// Simulate a system or a procedure, follow a table, or replay a counterexample
     Run(run::Arguments),
+    /// Write tables that together take every branch of a system
+    Tests(tests::Arguments),
+    /// Write the controller of a system as C
+    Export(export::Arguments),
     /// Draw the phase graph, or the control-flow graph of a procedure
     Graph(graph::Arguments),
     /// Format files
@@ -90,6 +98,8 @@ fn dispatch(arguments: Arguments) -> ExitCode {
         )),
         Some(Command::Check(arguments)) => check::run(arguments),
         Some(Command::Run(arguments)) => run::run(arguments),
+        Some(Command::Tests(arguments)) => tests::run(&arguments),
+        Some(Command::Export(arguments)) => export::run(&arguments),
         Some(Command::Graph(arguments)) => graph::run(arguments),
         Some(Command::Format(arguments)) => format::run(arguments),
         Some(Command::Explain(arguments)) => explain::run(arguments),

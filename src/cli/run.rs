@@ -1,21 +1,25 @@
 //! `tickproof run`
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::check::seconds;
-use super::single::{load, verify};
+use super::scenario::Scenario;
+use super::single::{is_past_guards, load, verify};
 use super::{fail, print_diagnostics};
 use crate::db::Plan;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::engine::C2star;
-use crate::logic::Routine;
+use crate::logic::{Rational, Sort, Value};
 use crate::phase::System;
 use crate::simulate::{self, Format, Limits, Row, Simulation, Stop, Table};
-use crate::verify::{ComponentResult, Report, Verdict};
+use crate::table::{Columns, Follower, Settings};
+use crate::text::closest;
+use crate::verify::{ComponentResult, Report, Verdict, Verifier};
+use indicatif::ProgressBar;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -37,10 +41,22 @@ pub struct Arguments {
     /// Execute a file that `check --save-counterexamples` wrote
     #[arg(long, value_name = "FILE", conflicts_with_all = ["ticks", "seed", "procedure", "bindings", "max_steps"])]
     replay: Option<PathBuf>,
+    /// Find an execution that agrees with this CSV table, or with standard input for -
+    #[arg(long, value_name = "TABLE", conflicts_with_all = ["ticks", "seed", "procedure", "bindings", "replay"])]
+    inputs: Option<PathBuf>,
+    /// How far a computed real may be from the table's
+    #[arg(long, value_name = "E", requires = "inputs", value_parser = distance)]
+    tolerance: Option<Rational>,
+    /// Print only these variables, or those of these nodes
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    show: Vec<String>,
+    /// Print no rows
+    #[arg(long, short, conflicts_with = "show")]
+    quiet: bool,
     /// The most control-flow edges in one tick, or in the procedure
     #[arg(long, value_name = "N", default_value_t = Limits::default().steps)]
     max_steps: usize,
-    /// The time allowed for the checks before the first tick
+    /// The time allowed for the checks before the first tick, and for each search that a table needs
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     timeout: Duration,
 }
@@ -50,9 +66,15 @@ fn binding(text: &str) -> Result<(String, String), String> {
     Ok((name.trim().to_owned(), value.trim().to_owned()))
 }
 
+fn distance(text: &str) -> Result<Rational, String> {
+    let number = Value::parse(text, &Sort::Real).and_then(|value| value.as_rational());
+    number.filter(|number| *number >= Rational::ZERO).ok_or("expected a number that is not negative".into())
+}
+
 pub fn run(arguments: Arguments) -> ExitCode {
     let result = load(&arguments.file).and_then(|plan| match &arguments.replay {
         Some(saved) => replay(&arguments, &plan, saved),
+        None if let Some(table) = &arguments.inputs => follow(&arguments, &plan, table),
         None => simulate(&arguments, &plan),
     });
     result.unwrap_or_else(|status| status)
@@ -68,20 +90,43 @@ fn simulate(arguments: &Arguments, plan: &Arc<Plan>) -> Result<ExitCode, ExitCod
     if let (Some(system), None) = (&plan.system, &arguments.procedure) {
         admit(arguments, plan, system)?;
     }
-    let table = simulation.table.clone();
-    let rows = std::iter::from_fn(|| {
-        simulation.forget();
-        simulation.next_row().transpose()
-    });
-    let stop = write_rows(arguments, plan, &table, rows)?;
-    let mut diagnostics = simulation.skipped_checks();
+    let (table, bar) = (simulation.table.clone(), arguments.progress(arguments.ticks as u64));
+    let rows = std::iter::from_fn(|| simulation.next_row_quickly(!arguments.quiet).transpose());
+    let stop = write_rows(
+        arguments,
+        plan,
+        &table,
+        rows.inspect(|row| row.iter().for_each(|it| bar.set_position(it.tick as u64))),
+    )?;
+    drop(bar);
+    Ok(conclude(arguments, plan, simulation.skipped_checks(), stop))
+}
+
+fn follow(arguments: &Arguments, plan: &Arc<Plan>, path: &Path) -> Result<ExitCode, ExitCode> {
+    let columns = Columns::new(plan).ok_or_else(|| fail("a table needs a system, and the file has no phases"))?;
+    let mut scenario = Scenario::open(path, &columns).map_err(|message| fail(&message))?;
+    admit(arguments, plan, columns.system)?;
+    let (tolerance, most_steps) = (arguments.tolerance.clone().unwrap_or_default(), arguments.max_steps);
+    let settings = Settings { tolerance, most_steps, timeout: arguments.timeout, wants_rows: !arguments.quiet };
+    let (verifier, bar) = (Verifier::new(1), arguments.progress(scenario.ticks));
+    let mut follower = Follower::new(&columns, &verifier.portfolio.pool, settings);
+    let table = follower.table().clone();
+    let rows =
+        scenario.rows(&columns, &mut follower, |tick| bar.set_position(tick)).map_err(|message| fail(&message))?;
+    let stop = write_rows(arguments, plan, &table, rows);
+    drop(bar);
+    verifier.shut_down();
+    Ok(conclude(arguments, plan, follower.skipped_checks(), stop?))
+}
+
+fn conclude(arguments: &Arguments, plan: &Plan, mut diagnostics: Vec<Diagnostic>, stop: Option<Box<Stop>>) -> ExitCode {
     diagnostics.extend(stop.iter().map(|stop| stop.diagnostic()));
     arguments.report(plan, &diagnostics);
-    Ok(match stop {
+    match stop {
         Some(stop) if stop.reason.is_failure() => Verdict::Failed.exit_status().into(),
         _ if !diagnostics.is_empty() => Verdict::Unknown.exit_status().into(),
         _ => ExitCode::SUCCESS,
-    })
+    }
 }
 
 fn replay(arguments: &Arguments, plan: &Plan, path: &Path) -> Result<ExitCode, ExitCode> {
@@ -107,11 +152,8 @@ fn admit(arguments: &Arguments, plan: &Arc<Plan>, system: &System) -> Result<(),
         }
         None => false,
     };
-    // The guards are checked before anything else about a system, and its other checks need not be waited for.
     let is_enough = |report: &Report| {
-        let is_past_guards = report.components.iter().any(|result| result.certificate.is_some())
-            || report.checks.iter().any(|result| !matches!(result.check.site.routine(), Some(Routine::Procedure(_))));
-        report.decided || is_past_guards && (!system.options.strict || report.components.iter().all(is_settled))
+        report.decided || is_past_guards(report) && (!system.options.strict || report.components.iter().all(is_settled))
     };
     let report = verify(plan, arguments.timeout, is_enough);
     let select = |is_wanted: &dyn Fn(Code) -> bool| -> Vec<Diagnostic> {
@@ -148,12 +190,18 @@ fn write_rows(
     table: &Table,
     mut rows: impl Iterator<Item = Result<Row, Box<Stop>>>,
 ) -> Result<Option<Box<Stop>>, ExitCode> {
-    let mut stop = None;
-    let written = simulate::sink(arguments.format, table, BufWriter::new(io::stdout().lock())).and_then(|mut sink| {
-        std::iter::from_fn(|| rows.next()?.map_err(|reason| stop = Some(reason)).ok())
-            .try_for_each(|row| sink.row(&row))?;
-        sink.finish(stop.as_deref(), &plan.sources)
-    });
+    let (mut stop, shown) = (None, arguments.shown(table).map_err(|message| fail(&message))?);
+    let narrowed = |row: Row| match arguments.show.is_empty() {
+        true => row,
+        false => Row { cells: shown.iter().map(|at| row.cells[*at].clone()).collect(), ..row },
+    };
+    let written = simulate::sink(arguments.format, &table.showing(&shown), BufWriter::new(io::stdout().lock()))
+        .and_then(|mut sink| {
+            std::iter::from_fn(|| rows.next()?.map_err(|reason| stop = Some(reason)).ok())
+                .filter(|_| !arguments.quiet)
+                .try_for_each(|row| sink.row(&narrowed(row)))?;
+            sink.finish(stop.as_deref(), &plan.sources)
+        });
     match written {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(fail(&format!("cannot write the output: {error}")))
@@ -163,6 +211,31 @@ fn write_rows(
 }
 
 impl Arguments {
+    /// Rows on a terminal are progress enough.
+    fn progress(&self, ticks: u64) -> ProgressBar {
+        let is_wanted = ticks > 10_000 && (self.quiet || !io::stdout().is_terminal());
+        if is_wanted { super::output::progress("ticks", Some(ticks)) } else { ProgressBar::hidden() }
+    }
+
+    /// Positions among a table's columns.
+    fn shown(&self, table: &Table) -> Result<Vec<usize>, String> {
+        let names: Vec<_> = table.columns.iter().map(ToString::to_string).collect();
+        let matching = |wanted: &String| {
+            let is_meant = |name: &str| {
+                name.strip_prefix(wanted.trim()).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+            };
+            let found: Vec<_> = (0..names.len()).filter(|at| is_meant(&names[*at])).collect();
+            Some(found).filter(|found| !found.is_empty()).ok_or_else(|| {
+                let advice =
+                    closest(wanted, names.iter().map(String::as_str)).map(|meant| format!("; did you mean `{meant}`?"));
+                format!("there is no variable `{wanted}` to show{}", advice.unwrap_or_default())
+            })
+        };
+        let chosen: indexmap::IndexSet<_> =
+            self.show.iter().map(matching).collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+        Ok(if self.show.is_empty() { (0..names.len()).collect() } else { chosen.into_iter().collect() })
+    }
+
     fn report(&self, plan: &Plan, diagnostics: &[Diagnostic]) {
         print_diagnostics(&self.file.display().to_string(), &plan.sources, diagnostics);
     }

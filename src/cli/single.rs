@@ -7,14 +7,19 @@ use std::time::Duration;
 
 use super::{print_diagnostics, read_source};
 use crate::db::{Plan, Workspace};
+use crate::logic::Routine;
 use crate::smt::Budget;
 use crate::text::FileId;
 use crate::verify::{Report, Verdict, Verifier};
 
 /// Prints the errors of an invalid file.
 pub(super) fn load(path: &Path) -> Result<Arc<Plan>, ExitCode> {
+    load_into(&mut Workspace::default(), path)
+}
+
+pub(super) fn load_into(workspace: &mut Workspace, path: &Path) -> Result<Arc<Plan>, ExitCode> {
     let plan = match read_source(path) {
-        Ok((text, dialect)) => Workspace::default().plan(&FileId::of_path(path), text.into(), dialect, &|_| None),
+        Ok((text, dialect)) => workspace.plan(&FileId::of_path(path), text.into(), dialect, &|_| None),
         Err(error) => Arc::new(Plan::refused(error)),
     };
     if plan.is_invalid() {
@@ -34,4 +39,18 @@ pub(super) fn verify(plan: &Arc<Plan>, timeout: Duration, is_enough: impl Fn(&Re
     });
     verifier.shut_down();
     report
+}
+
+/// The guards are checked before anything else about a system, and its other checks need not be waited for.
+pub(super) fn is_past_guards(report: &Report) -> bool {
+    report.decided
+        || report.components.iter().any(|result| result.certificate.is_some())
+        || report.checks.iter().any(|result| !matches!(result.check.site.routine(), Some(Routine::Procedure(_))))
+}
+
+pub(super) fn refuse_undefined(path: &Path, plan: &Arc<Plan>, timeout: Duration) -> Result<(), ExitCode> {
+    let mut errors = verify(plan, timeout, is_past_guards).diagnostics;
+    errors.retain(|diagnostic| diagnostic.code.leaves_executions_undefined());
+    print_diagnostics(&path.display().to_string(), &plan.sources, &errors);
+    if errors.is_empty() { Ok(()) } else { Err(Verdict::Failed.exit_status().into()) }
 }

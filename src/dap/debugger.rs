@@ -27,6 +27,8 @@ pub enum Motion {
     Entry,
     /// As `Continue`, but the first moment counts too.
     Start,
+    /// To the start of a tick.
+    Tick(usize),
     Continue,
     Over,
     Into,
@@ -67,7 +69,7 @@ impl<'a> Debugger<'a> {
         let is_backwards = matches!(motion, Motion::Back | Motion::Rewind);
         let candidates: Box<dyn Iterator<Item = usize>> = match motion {
             Motion::Entry => Box::new(0..0),
-            Motion::Start => Box::new(0..=last),
+            Motion::Start | Motion::Tick(_) => Box::new(0..=last),
             _ if is_backwards => Box::new((0..self.position).rev()),
             _ => Box::new(self.position + 1..=last),
         };
@@ -77,6 +79,7 @@ impl<'a> Debugger<'a> {
             let moment = &self.timeline.moments[candidate];
             let has_arrived = match motion {
                 Motion::Into | Motion::Back => true,
+                Motion::Tick(tick) => moment.tick >= Some(tick),
                 Motion::Over => moment.depth <= from.depth,
                 Motion::Out => moment.depth < from.depth || moment.tick != from.tick,
                 _ => false,

@@ -10,10 +10,10 @@ use crate::db::{Plan, Workspace};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Outcome;
 use crate::exec::Witness;
-use crate::ir::Program;
+use crate::ir::{CheckKind, Program};
 use crate::kernel::{Counterexample, PhasePath};
 use crate::logic::Routine;
-use crate::simulate::{Limits, Simulation, program_to_run};
+use crate::simulate::{Limits, Reason, Simulation, program_to_run, replay};
 use crate::text::Dialect;
 use crate::text::{FileId, Sources, Span};
 use crate::verify::{Report, Status};
@@ -41,6 +41,10 @@ pub struct Launch {
     #[serde(default)]
     mode: Mode,
     line: Option<u32>,
+    /// What `check --save-counterexamples` would write.
+    counterexample: Option<serde_json::Value>,
+    /// Where the session first stops.
+    pub tick: Option<usize>,
     ticks: Option<usize>,
     seed: Option<u64>,
     procedure: Option<String>,
@@ -90,6 +94,13 @@ impl Launch {
         }
         let (course, ending) = match self.mode {
             Mode::Run => self.simulate(&plan)?,
+            Mode::Counterexample if let Some(saved) = &self.counterexample => {
+                let replay = replay(&plan, &saved.to_string())
+                    .map_err(|why| format!("cannot replay the counterexample: {why}"))?;
+                let is_failure = replay.stop.reason != Reason::Failed(CheckKind::Cover);
+                let ending = Ending { message: replay.stop.summary(), is_failure, span: Some(replay.stop.span) };
+                (Course::Execution(replay.program, replay.witness), ending)
+            }
             Mode::Counterexample => {
                 let timeout = Duration::try_from_secs_f64(self.timeout.unwrap_or(DEFAULT_SECONDS));
                 let report = host.verify(&plan, timeout.map_err(|_| "`timeout` must be a number of seconds")?);

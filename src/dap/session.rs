@@ -127,9 +127,8 @@ impl<'a> Session<'a> {
     /// Clients send `launch` and `configurationDone` in either order, and the later one starts the execution.
     fn start(&mut self) -> Result<Value, String> {
         match &self.launched {
-            Some((launch, _)) if self.is_configured => {
-                self.go(if launch.stop_on_entry { Motion::Entry } else { Motion::Start })
-            }
+            Some((launch, _)) if self.is_configured => self
+                .go(launch.tick.map_or(if launch.stop_on_entry { Motion::Entry } else { Motion::Start }, Motion::Tick)),
             _ => Ok(json!({})),
         }
     }
@@ -167,7 +166,10 @@ impl<'a> Session<'a> {
     fn go(&mut self, motion: Motion) -> Result<Value, String> {
         let wanted =
             self.breakpoints.iter().flat_map(|(path, all)| all.iter().map(move |breakpoint| (path, breakpoint)));
-        let breakpoints: Vec<_> = wanted.filter_map(|(path, breakpoint)| self.placed(path, breakpoint)).collect();
+        let breakpoints: Vec<_> = wanted
+            .filter_map(|(path, breakpoint)| self.placed(path, breakpoint))
+            .filter(|_| !matches!(motion, Motion::Tick(_)))
+            .collect();
         let debugger = self.debugger()?;
         let ending = &debugger.timeline.recording.ending;
         let (reason, text) = match debugger.go(motion, &breakpoints) {

@@ -24,6 +24,8 @@ pub struct File {
     pub dialect: Dialect,
     #[returns(copy)]
     pub is_standard: bool,
+    #[returns(copy)]
+    pub is_exported: bool,
     pub pieces: Vec<Piece>,
     pub imports: Vec<File>,
     /// It was refused, or one of its imports failed.
@@ -124,6 +126,7 @@ pub fn definitions(database: &dyn Database, root: File) -> Arc<Definitions> {
     let is_library = outline.of_kind(|kind| matches!(kind, Node | Phase { .. })).next().is_none();
     let mut definitions = Definitions::new(scope, &declarations, is_library);
     definitions.lacks_a_premise |= lacks_a_premise;
+    definitions.is_exported = root.is_exported(database);
     Arc::new(definitions)
 }
 

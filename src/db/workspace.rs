@@ -11,6 +11,7 @@ use super::{Plan, planning};
 use crate::diagnostic::Diagnostic;
 use crate::logic::{Member, Term, Variable};
 use crate::lower::lower_watch;
+use crate::model::typed::Declaration;
 use crate::model::{Index, check_watch};
 use crate::syntax;
 use crate::text::{DeclarationId, Dialect, FileId, Sources, Span};
@@ -34,9 +35,26 @@ pub struct Workspace {
     /// Salsa frees no input, so those of deleted declarations are used again.
     spare: Vec<Piece>,
     piece_count: u32,
+    is_exported: bool,
 }
 
 impl Workspace {
+    /// Its plans have the checks that an export needs as well.
+    pub fn for_export() -> Workspace {
+        Workspace { is_exported: true, ..Workspace::default() }
+    }
+
+    /// The typed trees behind a plan of this workspace.
+    pub fn declarations(&self, plan: &Plan) -> FxHashMap<DeclarationId, Arc<Declaration>> {
+        let outline =
+            queries::outline(&self.database, self.files[&(plan.sources.files[0].id.clone(), plan.dialect)].file);
+        outline
+            .all
+            .iter()
+            .filter_map(|(piece, it)| Some((it.id, queries::typed(&self.database, *piece).clone()?)))
+            .collect()
+    }
+
     /// A text that has no file. Its imports start at the working directory.
     pub fn plan_of(text: &str, dialect: Dialect) -> Arc<Plan> {
         Workspace::default().plan(&FileId::Unsaved("".into()), text.into(), dialect, &|_| None)
@@ -87,7 +105,8 @@ impl Workspace {
     pub(super) fn set_text(&mut self, id: &FileId, text: Arc<str>, dialect: Dialect) -> File {
         let database = &mut self.database;
         let known = self.files.entry((id.clone(), dialect)).or_insert_with(|| {
-            let file = File::new(database, dialect, *id == FileId::Standard, Vec::new(), Vec::new(), false);
+            let file =
+                File::new(database, dialect, *id == FileId::Standard, self.is_exported, Vec::new(), Vec::new(), false);
             Known { file, text: "".into(), spans: Vec::new(), refusal: None }
         });
         if Arc::ptr_eq(&known.text, &text) || known.text == text {

@@ -29,6 +29,15 @@ pub struct Fix<At = Span> {
     pub edits: Vec<Edit<At>>,
 }
 
+/// What can stand in for the steps of a system's trace.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Overview {
+    /// A table, for a font of fixed width.
+    pub timeline: String,
+    /// How many of the steps are those of the last tick.
+    pub last_steps: usize,
+}
+
 /// Analysis says where with places, which a source map turns into spans.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic<At = Span> {
@@ -42,6 +51,7 @@ pub struct Diagnostic<At = Span> {
     pub related: Vec<(At, String)>,
     /// The steps of a trace or witness, in order.
     pub steps: Vec<(At, String)>,
+    pub overview: Option<Overview>,
     pub notes: Vec<String>,
     pub help: Option<String>,
     pub fixes: Vec<Fix<At>>,
@@ -57,6 +67,7 @@ impl<At> Diagnostic<At> {
             label: None,
             related: Vec::new(),
             steps: Vec::new(),
+            overview: None,
             notes: Vec::new(),
             help: None,
             fixes: Vec::new(),
@@ -64,13 +75,13 @@ impl<At> Diagnostic<At> {
     }
 
     pub fn located<To>(self, mut locate: impl FnMut(At) -> To) -> Diagnostic<To> {
-        let Diagnostic { code, severity, span, message, label, related, steps, notes, help, fixes } = self;
+        let Diagnostic { code, severity, span, message, label, related, steps, overview, notes, help, fixes } = self;
         let mut places = |all: Vec<(At, String)>| all.into_iter().map(|(at, text)| (locate(at), text)).collect();
         let (related, steps) = (places(related), places(steps));
         let mut edit = |edit: Edit<At>| Edit { span: locate(edit.span), text: edit.text };
         let fix = |fix: Fix<At>| Fix { title: fix.title, edits: fix.edits.into_iter().map(&mut edit).collect() };
         let fixes = fixes.into_iter().map(fix).collect();
-        Diagnostic { code, severity, span: locate(span), message, label, related, steps, notes, help, fixes }
+        Diagnostic { code, severity, span: locate(span), message, label, related, steps, overview, notes, help, fixes }
     }
 
     /// Advice and a fix that replaces a misspelt word.

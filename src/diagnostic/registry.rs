@@ -80,6 +80,8 @@ registry! {
     RequirementViolated "requirement-violated" Finding Error "An execution breaks a requirement",
     CoverUnreachable "cover-unreachable" Finding Error "No execution reaches a `cover`",
     TerminationViolated "termination-violated" Finding Error "An update can run forever",
+    TableMismatch "table-mismatch" Finding Error "No execution agrees with a table",
+    NotExportable "not-exportable" Finding Error "A controller cannot be written as C that is sure to behave like it",
     C2starUnknown "c2star-unknown" Finding Warning "The solver did not decide C2* for a component",
     CheckUnknown "check-unknown" Finding Warning "A check is neither proved nor violated",
     Vacuous "vacuous" Finding Warning "A proof holds only because no execution gets there",

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use super::deciding::deciding_values;
 use super::outcome::Outcome;
 use super::reduce::{Erased, Slice};
 use crate::exec::{Bindings, Witness};
@@ -11,6 +12,7 @@ use crate::ir::Check;
 use crate::kernel::{self, Evidence, Explanation, Lemmas, Question, Unfolded};
 use crate::smt::{Budget, Lease, Stop, Work};
 
+const FOR_EXPLAINING: Work = Work::thousands(200);
 const LEAST_FOR_THE_KERNEL: Work = Work::thousands(1_000);
 
 /// It keeps what it has learnt from one attempt to the next, and knows nothing of the other engines.
@@ -122,7 +124,12 @@ impl Attempt<'_, '_> {
 
     pub fn refute(&mut self, witness: Witness) -> Result<(), Stop> {
         let program = self.problem.question.program();
-        let found = self.with_kernel(|lease, budget| kernel::confirm(program, witness, lease, budget))?;
+        let mut found = self.with_kernel(|lease, budget| kernel::confirm(program, witness, lease, budget))?;
+        let deciding = deciding_values(&found, self.lease, &self.budget.granting(FOR_EXPLAINING)).unwrap_or_default();
+        if let Some(values) = Arc::get_mut(&mut found).map(|found| &mut found.trace.values) {
+            values.retain(|known| !deciding.contains(known));
+            values.splice(..0, deciding);
+        }
         self.close(&[found.check().clone()], Finding { outcome: Outcome::Violated(found), evidence: None });
         Ok(())
     }

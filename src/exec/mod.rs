@@ -1,14 +1,22 @@
 //! The interpreter. It replays counterexamples and makes random runs.
 
+mod compiled;
+mod compiler;
 mod intervals;
 mod machine;
 mod replay;
+mod timeline;
 mod trace;
 mod walker;
+mod words;
 mod world;
 
+pub use compiled::{Choice, Chooser, Compiled, Halt};
+pub use compiler::Compilation;
 pub use machine::{Frame, Machine, State};
 pub use replay::{Witness, path_condition, replay};
+pub use timeline::{Moment, Reading, Signal, Timeline};
 pub use trace::{Bindings, StepKind, Trace, TraceStep};
 pub use walker::Walker;
+pub use words::{ONE, UNSET, exact_word, word_value};
 pub use world::{Datum, Facts, Oracle, Silent, World, is_unknown};

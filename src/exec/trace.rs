@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::{Datum, Machine, Silent, State, Witness, World};
 use crate::ir::{Action, CheckKind, Edge, Program, Role, Site};
 use crate::logic::{Kind, Name, Operator, Term, Variable};
+use std::ops::RangeInclusive;
 
 /// Names and values, both as source text.
 pub type Bindings = Vec<(String, String)>;
@@ -150,6 +151,30 @@ impl Narrator<'_> {
 impl Trace {
     /// The witness must have been replayed.
     pub fn new(program: &Program, witness: &Witness) -> Trace {
+        Trace::keeping(program, witness, kept)
+    }
+
+    /// Up to the last of these ticks, with only the earlier ones folded.
+    pub fn of_ticks(program: &Program, witness: &Witness, ticks: &RangeInclusive<usize>) -> Trace {
+        const MOST_STEPS: usize = 5_000;
+        let starts = witness.path.iter().enumerate().filter(|(_, step)| program.edge(**step).role == Role::TickStart);
+        let starts: Vec<_> = starts.map(|(at, _)| at).collect();
+        let start = |tick: usize| starts.get(tick).copied().unwrap_or(witness.path.len());
+        let (first, end) = (start(*ticks.start()), start(ticks.end().saturating_add(1)));
+        let part = Witness { path: witness.path[..end].to_vec(), facts: witness.facts.clone() };
+        Trace::keeping(program, &part, |edges| {
+            let mut kept: Vec<_> = edges.iter().enumerate().map(|(at, edge)| at >= first && is_shown(edge)).collect();
+            let shown: Vec<_> = (0..edges.len()).filter(|at| kept[*at]).collect();
+            shown
+                .iter()
+                .take(shown.len().saturating_sub(MOST_STEPS / 2))
+                .skip(MOST_STEPS / 2)
+                .for_each(|at| kept[*at] = false);
+            kept
+        })
+    }
+
+    fn keeping(program: &Program, witness: &Witness, kept: impl Fn(&[&Edge]) -> Vec<bool>) -> Trace {
         let machine = Machine::new(program);
         let world = World { facts: witness.facts.clone(), obligations: Vec::new() };
         let mut narrator = Narrator { state: machine.start(), machine, world, told: FxHashMap::default() };

@@ -4,8 +4,8 @@ use super::hover::Section;
 use super::markdown::{code, escape, list, listing, source_block};
 use super::results::{Cycle, cycles, equations};
 use crate::engine::{C2star, Outcome};
-use crate::exec::Trace;
 use crate::ir::CheckKind;
+use crate::kernel::Counterexample;
 use crate::kernel::Proof;
 use crate::phase::{LimitSource, System};
 use crate::text::{count, excerpt};
@@ -44,7 +44,7 @@ fn check(report: &Report, result: &CheckResult) -> Vec<String> {
         None => vec![format!("{subject} is not decided yet.")],
         Some(Outcome::Unknown(reason)) => vec![format!("{subject} is **unknown**: {}.", escape(&reason.to_string()))],
         Some(Outcome::Violated(found)) if result.check.kind == CheckKind::Cover => {
-            [vec![format!("{subject} is **reached**.")], steps(report, &found.trace)].concat()
+            [vec![format!("{subject} is **reached**.")], steps(report, found)].concat()
         }
         Some(Outcome::Proved(proof)) if result.check.kind == CheckKind::Cover => {
             vec![format!(
@@ -60,7 +60,8 @@ fn check(report: &Report, result: &CheckResult) -> Vec<String> {
         Some(Outcome::Violated(counterexample)) => {
             let trace = &counterexample.trace;
             let values = (!trace.values.is_empty()).then(|| format!(" when {}", code(&equations(&trace.values))));
-            [vec![format!("{subject} is **violated**{}.", values.unwrap_or_default())], steps(report, trace)].concat()
+            [vec![format!("{subject} is **violated**{}.", values.unwrap_or_default())], steps(report, counterexample)]
+                .concat()
         }
     }
 }
@@ -78,10 +79,12 @@ fn invariants(report: &Report, proof: &Proof) -> Vec<String> {
     shown.chain((all.len() > MOST_SHOWN).then(|| format!("And {} more.", all.len() - MOST_SHOWN))).collect()
 }
 
-fn steps(report: &Report, trace: &Trace) -> Vec<String> {
+fn steps(report: &Report, found: &Counterexample) -> Vec<String> {
+    let (trace, timeline) = (&found.trace, found.timeline.get().and_then(Option::as_ref).map(verify::timeline_table));
+    let timeline = timeline.map(|table| listing(table.lines().map(String::from).collect()));
     let inputs = (!trace.inputs.is_empty()).then(|| format!("Inputs: {}", code(&equations(&trace.inputs))));
     let lines = trace.steps.iter().map(|step| verify::describe_step(&report.plan, step)).collect();
-    inputs.into_iter().chain([listing(lines)]).collect()
+    inputs.into_iter().chain(timeline).chain([listing(lines)]).collect()
 }
 
 pub fn phase(report: &Report, name: &str) -> Vec<String> {
@@ -137,7 +140,7 @@ fn component(report: &Report, cycle: &Cycle) -> Vec<String> {
         }
         Some(Outcome::Violated(counterexample)) => {
             paragraphs.push("This execution never ends its tick:".to_owned());
-            paragraphs.extend(steps(report, &counterexample.trace));
+            paragraphs.extend(steps(report, counterexample));
         }
         Some(Outcome::Unknown(reason)) => {
             paragraphs.push(format!("Termination is **unknown**: {}.", escape(&reason.to_string())))

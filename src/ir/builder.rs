@@ -64,6 +64,14 @@ impl GraphBuilder {
         self.procedure.add_failure(from, failure, &Check { site, kind });
     }
 
+    /// A check that lets the execution go on either way.
+    pub fn observe(&mut self, at: Location, condition: &Term, kind: CheckKind, place: Place) {
+        if !condition.is_true() {
+            let site = self.site(place);
+            self.procedure.add_failure(at, condition.negated(), &Check { site, kind });
+        }
+    }
+
     /// A check, or an assumption if it is `free`, that leads to a new location.
     pub fn clause(&mut self, from: Location, condition: Term, kind: Option<CheckKind>, source: Source) -> Location {
         let (to, site) = (self.location(), self.site(source.place));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use crate::logic::{Member, Name, Routine, Term, Variable};
+use crate::logic::{Domain, Member, Name, Routine, Term, Variable, Width};
 
 pub type Location = usize;
 pub const INITIAL: Location = 0;
@@ -62,11 +62,19 @@ pub enum CheckKind {
     Index,
     Division,
     Termination,
+    /// For an export: an integer fits a type. It only observes.
+    Fits(Width),
+    /// For an export: a divisor, wherever it stands, is not zero. It only observes.
+    Divisor,
     /// Asks whether a place is reachable; not one of the user's checks.
     Probe,
 }
 
 impl CheckKind {
+    pub fn is_for_export(self) -> bool {
+        matches!(self, CheckKind::Fits(_) | CheckKind::Divisor)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             CheckKind::Assert => "assert",
@@ -78,7 +86,8 @@ impl CheckKind {
             CheckKind::Cover => "cover",
             CheckKind::Domain | CheckKind::Range => "domain",
             CheckKind::Index => "index",
-            CheckKind::Division => "division",
+            CheckKind::Division | CheckKind::Divisor => "division",
+            CheckKind::Fits(_) => "overflow",
             CheckKind::Termination => "termination",
             CheckKind::Probe => "probe",
         }
@@ -289,6 +298,13 @@ impl Procedure {
             .collect()
     }
 
+    /// What a local or a result may be before it is assigned.
+    pub fn start_domain(&self, variable: &Variable) -> Domain {
+        let hidden =
+            self.edges.iter().filter(|edge| edge.role == Role::Hidden && matches!(edge.action, Action::Assume(_)));
+        Domain::implied(&variable.term(), &Term::all(hidden.map(|edge| edge.action.terms()[0].clone())))
+    }
+
     /// The site of the procedure's name.
     pub fn site(&self) -> Site {
         Site { owner: Owner::Routine(self.name.clone()), index: 0 }
@@ -337,6 +353,11 @@ impl Program {
 
     pub fn is_system(&self) -> bool {
         self.procedures[0].name == Routine::Ticks
+    }
+
+    /// Where a system stands between two ticks.
+    pub fn point(&self) -> Option<Location> {
+        self.procedures[0].edges.iter().find(|edge| edge.role == Role::TickStart).map(|edge| edge.from)
     }
 
     /// Its locations are the procedures.

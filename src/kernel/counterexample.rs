@@ -1,9 +1,9 @@
 //! The one way to a counterexample: the witness runs on the interpreter and ends at an error location.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::axioms::have_a_model;
-use crate::exec::{Silent, Trace, Witness, is_unknown, replay};
+use crate::exec::{Silent, Timeline, Trace, Witness, is_unknown, replay};
 use crate::ir::{Check, Program};
 use crate::logic::{Sort, Term};
 use crate::smt::{Budget, Lease, Stop};
@@ -14,6 +14,8 @@ pub struct Counterexample {
     pub program: Program,
     pub witness: Witness,
     pub trace: Trace,
+    /// For a system. Whoever reports it makes this once.
+    pub timeline: OnceLock<Option<Timeline>>,
     pub(super) check: Check,
 }
 
@@ -59,5 +61,6 @@ pub fn confirm(
         }
     }
     let witness = Witness { path: witness.path, facts: world.facts };
-    Ok(Arc::new(Counterexample { trace: Trace::new(program, &witness), program: program.clone(), witness, check }))
+    let (trace, timeline) = (Trace::new(program, &witness), OnceLock::new());
+    Ok(Arc::new(Counterexample { trace, timeline, program: program.clone(), witness, check }))
 }

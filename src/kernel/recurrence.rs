@@ -45,10 +45,16 @@ impl<'a> Round<'a> {
         let is_entered = self.value(set) == Some(Value::Bool(true)) && self.found.check == goal.check;
         let Some(escape) = self.escape(set, goal).filter(|_| is_entered) else { return Ok(None) };
         Ok(Session::new(lease, budget).refutes(&escape)?.then(|| {
-            let Counterexample { program, witness, trace, check } = self.found;
+            let Counterexample { program, witness, trace, check, .. } = self.found;
             let mut trace = trace.clone();
             trace.steps.last_mut().into_iter().for_each(|last| last.kind = StepKind::Recurs(set.tidied()));
-            Arc::new(Counterexample { program: program.clone(), witness: witness.clone(), trace, check: check.clone() })
+            Arc::new(Counterexample {
+                program: program.clone(),
+                witness: witness.clone(),
+                trace,
+                timeline: Default::default(),
+                check: check.clone(),
+            })
         }))
     }
 

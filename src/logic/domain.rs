@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Integer, Operator, Sort, Term, Value};
+use dashu_base::Abs;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Domain {
@@ -37,6 +38,15 @@ impl Domain {
             Domain::Whole(sort) => sort.value_from(position),
             Domain::Range(low, _) => low.sort().value_from(low.as_integer()? + position),
             Domain::Set(values) => values.get(usize::try_from(position).ok()?).cloned(),
+        }
+    }
+
+    /// The value nearest to zero, or the first. None for a map.
+    pub fn plainest(&self) -> Option<Value> {
+        match self {
+            Domain::Whole(sort) => sort.first_value(),
+            Domain::Range(low, high) => Some(low.sort().first_value()?.clamp(low.clone(), high.clone())),
+            Domain::Set(values) => values.iter().min_by_key(|value| value.as_rational().map(Abs::abs)).cloned(),
         }
     }
 

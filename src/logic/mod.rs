@@ -12,6 +12,7 @@ mod stored_order;
 mod term;
 mod tidy;
 mod value;
+mod width;
 
 use std::hash::Hash;
 
@@ -25,6 +26,7 @@ pub use operator::Operator;
 use siphasher::sip128::{Hasher128, SipHasher13};
 pub use term::{Kind, Term, Variable};
 pub use value::{EnumSort, MapSort, Sort, Value};
+pub use width::Width;
 
 /// A hash wide enough to stand for the value itself.
 pub fn fingerprint(value: &impl Hash) -> u128 {

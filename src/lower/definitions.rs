@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::translate::{Environment, Translator};
 use super::{Layout, operators};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::logic::{Domain, Name, Sort, Symbol, Term, Variable};
+use crate::logic::{Domain, Name, Sort, Symbol, Term, Value, Variable};
 use crate::model::typed::{Declaration, Function, Item};
 use crate::model::{Scope, Setting};
 use crate::phase::Options;
@@ -35,6 +35,8 @@ pub struct Definitions {
     pub(super) global_conditions: BTreeMap<Name, Term>,
     /// Durations take the `base_dt` of whoever imports it.
     pub(super) is_library: bool,
+    /// Code gets the checks that an export needs.
+    pub is_exported: bool,
     pub options: Options,
     /// In an order that does not depend on the file's.
     pub axioms: Arc<[Term]>,
@@ -82,6 +84,11 @@ impl Definitions {
         axioms.retain(|axiom| !axiom.is_true());
         axioms.sort_by_cached_key(stored_order);
         Definitions { axioms: axioms.into(), ..all }
+    }
+
+    /// None unless it is known.
+    pub fn value_of(&self, constant: &Name) -> Option<&Value> {
+        self.meanings.get(&Symbol::Constant(constant.clone()))?.as_ref()?.body.as_value()
     }
 
     fn set_option(&mut self, item: &Item) {

@@ -5,7 +5,7 @@ use std::ops::Range as Positions;
 use super::translate::{SideCondition, Translator, unknown};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::CheckKind;
-use crate::logic::{Domain, Integer, Sort, Term, Value};
+use crate::logic::{Domain, Integer, Sort, Term, Value, Width};
 use crate::model::Ranged;
 use crate::model::typed::{self, Expression, Fold, Range, State};
 use crate::text::Place;
@@ -28,6 +28,9 @@ impl Translator<'_> {
             }
             small
         });
+        for end in ends.iter().flat_map(|(low, high)| [Integer::from(*low), Integer::from(*high) + Integer::ONE]) {
+            self.fits(range.high.place, &Term::integer(end), [Width::NARROW]);
+        }
         ends.map_or(std::ops::RangeInclusive::new(1, 0), |(low, high)| low..=high)
     }
 
@@ -43,9 +46,15 @@ impl Translator<'_> {
         }
     }
 
-    pub fn fold(&mut self, fold: Fold, range: &Range, body: &Expression, sort: &Sort) -> Term {
+    pub fn fold(&mut self, fold: Fold, range: &Range, body: &Expression, sort: &Sort, place: Place) -> Term {
         let mut parts = Vec::new();
         self.for_each(Some(range), |this, _| parts.push(this.term(body)));
+        for length in (1..=parts.len())
+            .filter(|_| fold == Fold::Sum && self.environment.definitions.is_exported)
+            .collect::<Vec<_>>()
+        {
+            self.computed(place, sum(&parts[..length], sort));
+        }
         match fold {
             Fold::Forall => Term::all(parts),
             Fold::Exists => Term::some(parts),
@@ -88,9 +97,15 @@ impl Translator<'_> {
         let is_counted = !self.is_dead || state.index.is_none() && state.node_index.is_none();
         self.reads.extend(options.iter().filter(|_| is_counted).map(|(_, position)| (*position, place)));
         let variables = &self.environment.layout.variables;
+        let is_vast = self.environment.definitions.is_exported
+            && options.iter().any(|(_, at)| {
+                Width::of_domain(&variables[*at].domain).is_some_and(|it| !Width::WIDE.holds(&it.ends()))
+            });
         let values: Vec<_> =
             options.into_iter().map(|(meant, at)| (meant, self.read(&variables[at].variable))).collect();
-        if values.is_empty() { unknown(sort) } else { chosen(&values) }
+        let value = if values.is_empty() { unknown(sort) } else { chosen(&values) };
+        self.fits(place, &value, is_vast.then_some(Width::WIDE));
+        value
     }
 
     pub fn variables_meant(&mut self, state: &State, place: Place) -> Options {

@@ -4,6 +4,7 @@ mod claims;
 mod definitions;
 mod families;
 mod layout;
+mod machine;
 mod nodes;
 mod operators;
 mod phases;

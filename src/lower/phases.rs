@@ -22,10 +22,10 @@ pub fn lower_phase(environment: &Environment, declaration: &Declaration) -> Outc
         let star = is_star.then(|| Variable::ghost("guard", position, Sort::Bool));
         let written = stated.guard.as_ref().and_then(|guard| Some(translator.term(guard.expression.as_ref()?)));
         let own = written.or(star.as_ref().map(Variable::term)).unwrap_or(true.into());
-        for index in translator.side_conditions.drain(..).filter(|each| each.kind == CheckKind::Index) {
+        for index in translator.side_conditions.drain(..).filter(|each| each.kind != CheckKind::Division) {
             // An earlier `*` may be false.
             let reached = reached.substitute(|variable| variable.name().is_ghost().then(|| false.into()));
-            indices.push((index.place, reached.implies(&index.holds)));
+            indices.push((index.place, index.kind, reached.implies(&index.holds)));
         }
         none_before = reached.and(&own.negated());
         transitions.push(Transition {

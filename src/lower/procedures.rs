@@ -136,6 +136,17 @@ impl Lowering<'_, '_> {
         self.block(&body.statements, start, to);
     }
 
+    pub fn pass(&mut self, callee: &Name, arguments: &[Term]) {
+        let environment = self.translator.environment;
+        for (declaration, procedure) in
+            environment.definitions.is_exported.then(|| environment.bodies(callee)).flatten().into_iter().flatten()
+        {
+            for (input, argument) in procedure.inputs.iter().zip(arguments) {
+                self.translator.passed(&declaration.locals[input.local], argument);
+            }
+        }
+    }
+
     /// Checks the callee's preconditions and the domains of its parameters.
     pub fn before_call(
         &mut self,

@@ -95,7 +95,9 @@ impl<'t, 'a> Lowering<'t, 'a> {
 
     fn check_side_conditions(&mut self, from: &mut Location, divisions: bool) {
         for condition in std::mem::take(&mut self.translator.side_conditions) {
-            if divisions || condition.kind != CheckKind::Division {
+            if condition.kind.is_for_export() {
+                self.graph.observe(*from, &condition.holds.or(&(!divisions).into()), condition.kind, condition.place);
+            } else if divisions || condition.kind != CheckKind::Division {
                 *from = self.graph.clause(*from, condition.holds, Some(condition.kind), condition.place.into());
             }
         }
@@ -126,7 +128,11 @@ impl<'t, 'a> Lowering<'t, 'a> {
                 return self.graph.check(from, to, condition, CheckKind::Assert, site);
             }
             StatementKind::Call { targets, callee, callee_place, arguments } => {
-                let arguments = self.checked(&mut from, &site, |this| this.translator.terms(arguments));
+                let arguments = self.checked(&mut from, &site, |this| {
+                    let arguments = this.translator.terms(arguments);
+                    this.pass(callee, &arguments);
+                    arguments
+                });
                 from = self.before_call(callee, *callee_place, &arguments, from, *place);
                 let (callee, results) = (Routine::Procedure(callee.clone()), self.variables(targets));
                 (Action::Call { callee, arguments, results }, to)
@@ -182,6 +188,14 @@ impl<'t, 'a> Lowering<'t, 'a> {
                 return self.graph.hidden(from, to, Action::skip());
             }
         };
+        if let (Action::Call { results, .. }, true) = (&action, self.translator.environment.definitions.is_exported) {
+            let mut returned = self.graph.location();
+            self.graph.edge(from, returned, action.clone(), Role::Statement, &site);
+            self.checked(&mut returned, &site, |this| {
+                results.iter().for_each(|it| this.translator.stored(it, &it.term()))
+            });
+            return self.graph.hidden(returned, to, Action::skip());
+        }
         let ranged = action.writes().into_iter().filter_map(|each| Some(self.ranges.get(each)?.holds(&each.term())));
         let in_range = Term::all(ranged);
         let written = if in_range.is_true() { to } else { self.graph.location() };
@@ -310,6 +324,7 @@ impl<'t, 'a> Lowering<'t, 'a> {
                 let written = variable.term().store(&indices, value.clone());
                 let known = assigned.entry(variable.clone()).or_insert(variable.term());
                 *known = meant.choose(&written, known);
+                self.translator.stored(&variable, known);
             }
         }
         Action::Assign(assigned.into_iter().collect())

@@ -12,7 +12,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::CheckKind;
 use crate::logic::{BitOperator, Kind, Member, Operator, Routine, Sort, Symbol, Term, Value, Variable, VariableName};
 use crate::model::Scope;
-use crate::model::typed::{Binary, Declaration, Expression, ExpressionKind, Item, Local, LocalId, Unary};
+use crate::model::typed::{Binary, BuiltIn, Declaration, Expression, ExpressionKind, Item, Local, LocalId, Unary};
 use crate::text::{DeclarationId, Place};
 
 const LARGEST_TERM: u32 = 2_000_000;
@@ -208,6 +208,7 @@ impl<'a> Translator<'a> {
             ExpressionKind::Constant(name) => self.apply(Symbol::Constant(name.clone()), Vec::new(), sort),
             ExpressionKind::Function(name, arguments) => {
                 let arguments = self.terms(arguments);
+                self.enter_function(name, &arguments);
                 self.apply(Symbol::Function(name.clone()), arguments, sort)
             }
             ExpressionKind::Global(name) => self.read(&Variable::new(VariableName::Global(name.clone()), sort.clone())),
@@ -229,14 +230,18 @@ impl<'a> Translator<'a> {
             }
             ExpressionKind::Unary(operator, operand) => match (operator, self.term(operand)) {
                 (Unary::Not, operand) => operand.negated(),
-                (Unary::Negate, operand) => Term::operation(Operator::Negate, vec![operand]),
+                (Unary::Negate, operand) => self.computed(*place, Term::operation(Operator::Negate, vec![operand])),
                 (Unary::ToInt, operand) if *operand.sort() == Sort::Real => {
-                    Term::operation(Operator::ToInt, vec![operand])
+                    self.computed(*place, Term::operation(Operator::ToInt, vec![operand]))
                 }
                 (Unary::ToInt, operand) => operand,
                 (Unary::ToReal, operand) => operand.to_real(),
             },
             ExpressionKind::Binary(operator, left, right) => self.binary(*operator, left, right, *place, sort),
+            ExpressionKind::BuiltIn(BuiltIn::Abs, operands) => {
+                let magnitude = self.built_in(BuiltIn::Abs, operands);
+                self.computed(*place, magnitude)
+            }
             ExpressionKind::BuiltIn(function, operands) => self.built_in(*function, operands),
             ExpressionKind::Select(map, indices) => {
                 let map = self.term(map);
@@ -256,7 +261,7 @@ impl<'a> Translator<'a> {
                 let body = self.within(body, |holds| Term::quantifier(true, bound.clone(), holds.clone()));
                 Term::quantifier(*universal, bound, body)
             }
-            ExpressionKind::Fold(fold, range, body) => self.fold(*fold, range, body, sort),
+            ExpressionKind::Fold(fold, range, body) => self.fold(*fold, range, body, sort, *place),
         }
     }
 
@@ -316,6 +321,7 @@ impl<'a> Translator<'a> {
         if let Binary::Slash | Binary::Div | Binary::Mod = operator {
             let holds = right.equals(&Term::number(0, right.sort())).negated();
             self.side_conditions.push(SideCondition { place, kind: CheckKind::Division, holds });
+            self.divided(place, &left, &right);
         }
         match operator {
             Binary::Iff | Binary::Equal => left.equals(&right),
@@ -328,9 +334,9 @@ impl<'a> Translator<'a> {
             Binary::Greater => right.less(&left),
             Binary::GreaterEqual => right.at_most(&left),
             Binary::Concat => left.binary(Operator::Bits(BitOperator::concat()), &right),
-            Binary::Add => left.plus(&right),
-            Binary::Subtract => left.minus(&right),
-            Binary::Multiply => left.times(&right),
+            Binary::Add => self.computed(place, left.plus(&right)),
+            Binary::Subtract => self.computed(place, left.minus(&right)),
+            Binary::Multiply => self.computed(place, left.times(&right)),
             Binary::Slash if *sort == Sort::Real => left.to_real().binary(Operator::Quotient, &right.to_real()),
             Binary::Slash | Binary::Div => left.binary(Operator::Divide, &right),
             Binary::Mod => left.binary(Operator::Modulo, &right),

@@ -39,6 +39,8 @@ pub fn serve() -> ExitCode {
         };
     let (service, socket) = LspService::build(|client| Backend(Arc::new(Session::new(client))))
         .custom_method("tickproof/results", Backend::results)
+        .custom_method("tickproof/steps", Backend::steps)
+        .custom_method("tickproof/counterexample", Backend::counterexample)
         .custom_method("tickproof/graph", Backend::graph)
         .custom_method("tickproof/statistics", Backend::statistics)
         .custom_method("tickproof/panic", Backend::panic)

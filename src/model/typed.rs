@@ -281,6 +281,25 @@ pub enum BuiltIn {
     Since,
 }
 
+impl Expression {
+    /// Whether it or any part of it passes a test.
+    pub fn any(&self, test: &impl Fn(&ExpressionKind) -> bool) -> bool {
+        use ExpressionKind::*;
+        let parts: Vec<&Expression> = match &*self.kind {
+            Value(_) | Seconds(_) | Local(_) | Constant(_) | Global(_) | Define(_) => Vec::new(),
+            State(state) => state.node_index.iter().chain(&state.index).collect(),
+            Old(only) | Unary(_, only) | Extract(only, ..) | Quantifier { body: only, .. } => vec![only],
+            Binary(_, left, right) => vec![left, right],
+            Function(_, all) | BuiltIn(_, all) => all.iter().collect(),
+            Select(map, indices) => indices.iter().chain([map]).collect(),
+            Store(map, indices, value) => indices.iter().chain([map, value]).collect(),
+            Conditional(test, yes, no) => vec![test, yes, no],
+            Fold(_, range, body) => vec![&range.low, &range.high, body],
+        };
+        test(&self.kind) || parts.into_iter().any(|part| part.any(test))
+    }
+}
+
 impl BuiltIn {
     /// Each with its name, its parameters and what it means.
     pub const ALL: [(BuiltIn, &str, &[&str], &str); 10] = [

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::{Claim, Component, Memory, Options};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Lowered, Owner, Shape, Site};
+use crate::ir::{CheckKind, Lowered, Owner, Shape, Site};
 use crate::logic::{Domain, Integer, Member, Name, Term, Variable};
 use crate::text::Place;
 
@@ -72,8 +72,8 @@ pub struct Phase {
     /// The nodes in running order; as listed if they depend on each other in a cycle.
     pub schedule: Vec<usize>,
     pub transitions: Vec<Transition>,
-    /// For each computed index in a guard, the condition that it names a member.
-    pub indices: Vec<(Place, Term)>,
+    /// For each computed index in a guard, the condition that it names a member; and what an export needs of the guards.
+    pub indices: Vec<(Place, CheckKind, Term)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -23,9 +23,14 @@ impl System {
         graph.edge(start, entries[self.initial], Action::Assign(copies), Role::TickStart, &site);
         for (phase, entry) in self.phases.iter().zip(&entries) {
             let mut at = self.run_phase(&mut graph, phase, *entry);
-            for (number, (_, names_a_member)) in phase.indices.iter().enumerate() {
-                let (next, site) = (graph.location(), phase.transition_site(phase.transitions.len() + number));
-                graph.check(std::mem::replace(&mut at, next), next, names_a_member.clone(), CheckKind::Index, site);
+            for (number, (_, kind, holds)) in phase.indices.iter().enumerate() {
+                let site = phase.transition_site(phase.transitions.len() + number);
+                if kind.is_for_export() {
+                    graph.procedure.add_failure(at, holds.negated(), &Check { site, kind: *kind });
+                    continue;
+                }
+                let next = graph.location();
+                graph.check(std::mem::replace(&mut at, next), next, holds.clone(), *kind, site);
             }
             let transitions = phase.chains().flat_map(|chain| chain.iter().map(move |each| (each, chain)));
             for (position, (transition, chain)) in transitions.enumerate() {

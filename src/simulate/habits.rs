@@ -11,6 +11,14 @@ use crate::logic::{Rational, Sort, Value, Variable, Version};
 /// An input stays for at most this share of the ticks so far.
 const SHARE: usize = 12;
 
+/// Until this tick, inputs do not stay.
+pub(super) const FIRST_HELD: usize = 2 * SHARE;
+
+/// For how many ticks an input that is drawn now stays.
+pub(super) fn stay(tick: usize, dice: &mut impl Rng) -> usize {
+    (tick / SHARE) >> dice.random_range(0..=(tick / SHARE).ilog2())
+}
+
 /// For each input, the tick in which it is next drawn.
 #[derive(Default)]
 pub(super) struct Habits(FxHashMap<Variable, usize>);
@@ -18,7 +26,7 @@ pub(super) struct Habits(FxHashMap<Variable, usize>);
 impl Habits {
     /// Fixes some of the values that a node without an update is about to pick.
     pub fn apply(&mut self, edge: &Edge, tick: usize, state: &State, walker: &mut Walker) {
-        let (Role::Node(_), Action::Havoc(inputs, condition), 2..) = (&edge.role, &edge.action, tick / SHARE) else {
+        let (Role::Node(_), Action::Havoc(inputs, condition), FIRST_HELD..) = (&edge.role, &edge.action, tick) else {
             return;
         };
         for input in inputs.iter().filter(|input| input.sort().as_map().is_none()) {
@@ -27,7 +35,7 @@ impl Habits {
             let value = match held {
                 Datum::Scalar(held) if tick < *due => Some(held),
                 _ => {
-                    *due = tick + ((tick / SHARE) >> dice.random.random_range(0..=(tick / SHARE).ilog2()));
+                    *due = tick + stay(tick, &mut dice.random);
                     let threshold = dice.literals.choose(&mut dice.random).filter(|_| dice.random.random_bool(0.5));
                     threshold.map(|it| it + Rational::from(dice.random.random_range(-1..=1))).and_then(|number| {
                         match input.sort() {

@@ -6,15 +6,16 @@ mod quantifiers;
 mod rows;
 mod saved;
 mod simulation;
+mod sprint;
 mod stop;
 mod waves;
 
 pub use output::{Format, Sink, sink};
 pub use quantifiers::expand_quantifiers;
-pub use rows::{Cell, Row, Table};
+pub use rows::{Cell, Progress, Row, Table};
 pub use saved::{Replay, replay, save};
 pub use simulation::{Limits, Simulation};
-pub use stop::{Reason, Stop};
+pub use stop::{Reason, Scene, Stop};
 
 use crate::db::Plan;
 use crate::ir::Program;

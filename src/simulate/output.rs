@@ -56,7 +56,7 @@ fn io_error(error: csv::Error) -> io::Error {
 }
 
 impl Cell {
-    pub(super) fn exact(&self) -> Option<String> {
+    pub fn exact(&self) -> Option<String> {
         match self {
             Cell::Empty => None,
             Cell::Scalar(value) => Some(value.to_string()),
@@ -65,7 +65,7 @@ impl Cell {
     }
 
     /// A real that has no short decimal form is rounded, after `mark`.
-    fn readable(&self, mark: &str) -> Option<String> {
+    pub fn readable(&self, mark: &str) -> Option<String> {
         const LONGEST_DECIMAL: usize = 16;
         let exact = self.exact()?;
         Some(match self {
@@ -76,7 +76,7 @@ impl Cell {
         })
     }
 
-    fn for_people(&self) -> String {
+    pub fn for_people(&self) -> String {
         self.readable("~").unwrap_or("-".into())
     }
 }
@@ -124,8 +124,17 @@ impl<W: Write> Sink for Aligned<W> {
 
 impl<W: Write> Sink for csv::Writer<W> {
     fn row(&mut self, row: &Row) -> io::Result<()> {
-        let cells = row.cells.iter().map(|cell| cell.readable("").unwrap_or_default());
-        self.write_record([row.tick.to_string(), row.phases.join(" ")].into_iter().chain(cells)).map_err(io_error)
+        self.write_field(row.tick.to_string())
+            .and_then(|()| self.write_field(row.phases.join(" ")))
+            .map_err(io_error)?;
+        for cell in &row.cells {
+            let written = match cell {
+                Cell::Scalar(Value::Bool(truth)) => self.write_field(if *truth { "true" } else { "false" }),
+                _ => self.write_field(cell.readable("").unwrap_or_default()),
+            };
+            written.map_err(io_error)?;
+        }
+        self.write_record(None::<&str>).map_err(io_error)
     }
 
     fn finish(&mut self, _: Option<&Stop>, _: &Sources) -> io::Result<()> {

@@ -1,11 +1,12 @@
 //! What a run shows: a row for each finished tick, or one for a procedure that returned.
 
 use crate::db::Plan;
-use crate::exec::{Datum, Machine, Oracle, State, World};
+use crate::exec::{Compiled, Datum, Machine, Oracle, State, UNSET, World, word_value};
 use crate::ir::{Edge, Role};
 use crate::logic::{Name, Rational, Routine, Value, Variable, Version};
 use crate::phase::{Initial, System};
 
+#[derive(Clone, PartialEq)]
 pub enum Cell {
     /// Not assigned yet, or left open by a counterexample.
     Empty,
@@ -32,7 +33,7 @@ pub struct Table {
 
 /// How far a run has come.
 #[derive(Clone, Default)]
-pub(super) struct Progress {
+pub struct Progress {
     /// The number of ticks begun.
     pub ticks: usize,
     /// Those that the latest tick has entered.
@@ -72,7 +73,31 @@ impl Table {
         }
     }
 
-    pub(super) fn row(
+    /// Whether this is what a variable holds until it is first assigned.
+    pub fn is_placeholder(&self, datum: &Datum) -> bool {
+        matches!(datum, Datum::Open(_)) && self.placeholders.iter().flatten().any(|own| own == datum)
+    }
+
+    /// For each column, the position of its word.
+    pub fn positions(&self, compiled: &Compiled) -> Vec<usize> {
+        self.columns.iter().filter_map(|column| compiled.lasting.get_index_of(&column.term())).collect()
+    }
+
+    pub fn row_of_words(&self, words: &[i64], positions: &[usize], tick: usize, phases: Vec<Name>) -> Row {
+        let cell = |(column, position): (&Variable, &usize)| match words[*position] {
+            UNSET => Cell::Empty,
+            word => Cell::Scalar(word_value(word, column.sort())),
+        };
+        Row { tick, phases, cells: self.columns.iter().zip(positions).map(cell).collect() }
+    }
+
+    /// The table of only these columns.
+    pub fn showing(&self, shown: &[usize]) -> Table {
+        let columns = shown.iter().map(|at| self.columns[*at].clone()).collect();
+        Table { columns, period: self.period.clone(), placeholders: Vec::new() }
+    }
+
+    pub fn row(
         &self,
         (machine, state): (&Machine, &State),
         progress: &Progress,

@@ -36,6 +36,8 @@ pub struct Replay {
     pub table: Table,
     pub rows: Vec<Row>,
     pub stop: Stop,
+    pub program: Program,
+    pub witness: Witness,
     /// The code differs from that in which it was found.
     pub is_edited: bool,
     /// It rests on a quantifier, which only a solver can evaluate.
@@ -153,7 +155,7 @@ fn follow(plan: &Plan, program: &Program, saved: &Saved) -> Result<Replay, Strin
     }
     let (table, mut tick_ends) = (Table::new(plan, &machine), Vec::new());
     let (mut edges, mut loop_state) = (Vec::<&Edge>::new(), None);
-    let mut points = Vec::new();
+    let (mut points, mut path) = (Vec::new(), Vec::new());
     let line = |edge: &Edge| Some(plan.sources.line_and_column(plan.span(edge.site.as_ref()?).start).0);
     let near = |edges: &[&Edge]| edges.iter().rev().find_map(|edge| line(edge)).map(|line| format!(" at line {line}"));
     for (position, (procedure, edge)) in saved.path.iter().enumerate() {
@@ -167,6 +169,7 @@ fn follow(plan: &Plan, program: &Program, saved: &Saved) -> Result<Replay, Strin
         }
         let edge = program.edge(step);
         edges.push(edge);
+        path.push(step);
         points.extend((edge.role == Role::TickStart && loop_state.is_some()).then(|| state.clone()));
         if !machine.take(&mut state, step, &mut world, &mut oracle) {
             let (what, how) =
@@ -217,7 +220,15 @@ fn follow(plan: &Plan, program: &Program, saved: &Saved) -> Result<Replay, Strin
         (None, Some((last, check))) => scene.failure(last, check.kind),
         (None, None) => return Err("the path does not end at a check".into()),
     };
-    Ok(Replay { table, rows, stop, is_edited, has_assumed })
+    Ok(Replay {
+        table,
+        rows,
+        stop,
+        program: program.clone(),
+        witness: Witness { path, facts: world.facts },
+        is_edited,
+        has_assumed,
+    })
 }
 
 fn data(machine: &Machine, state: &State, world: &mut World) -> Vec<Datum> {

@@ -6,8 +6,9 @@ use rand::seq::SliceRandom;
 use rustc_hash::FxHashSet;
 
 use super::expand_quantifiers;
-use super::habits::Habits;
+use super::habits::{FIRST_HELD, Habits};
 use super::rows::{Progress, Row, Table};
+use super::sprint::Sprint;
 use super::stop::{Reason, Scene, Stop};
 use crate::db::Plan;
 use crate::diagnostic::{Code, Diagnostic};
@@ -19,6 +20,8 @@ use crate::text::count;
 /// How often a run may be blocked without getting further than before.
 const MOST_RETRIES: usize = 1_000;
 const MOST_CHECKPOINTS: usize = 256;
+/// In ticks.
+const LONGEST_SPRINT: usize = 100_000;
 const DEEPEST_OPEN_VALUE: u32 = 1_000;
 
 #[derive(Clone, Copy)]
@@ -70,6 +73,8 @@ pub struct Simulation<'a> {
     habits: Habits,
     /// Since the last row.
     has_gone_back: bool,
+    /// With the position of each column's word.
+    sprint: Option<(Sprint, Vec<usize>)>,
 }
 
 impl<'a> Simulation<'a> {
@@ -98,6 +103,7 @@ impl<'a> Simulation<'a> {
             lasting_facts: 0,
             habits: Habits::default(),
             has_gone_back: false,
+            sprint: None,
         }
     }
 
@@ -115,6 +121,47 @@ impl<'a> Simulation<'a> {
         })?;
         self.walker.world.facts.insert(variable.version(Version::Step(0)).term(), value);
         Ok(())
+    }
+
+    /// Like `next_row`, for a run that needs no witness. Unless the row `is_wanted`, it may be that of a later tick.
+    pub fn next_row_quickly(&mut self, is_wanted: bool) -> Result<Option<Row>, Box<Stop>> {
+        self.forget();
+        let Some(system) = self.plan.system.as_ref().filter(|_| self.table.period.is_some()) else {
+            return self.next_row();
+        };
+        if self.progress.ticks == FIRST_HELD && self.program.axioms.iter().all(|axiom| !axiom.has_quantifier()) {
+            let sprint = Sprint::new(system, &mut self.walker, self.limits.steps);
+            self.sprint =
+                sprint.map(|sprint| (self.table.positions(&sprint.compiled), sprint)).map(|(at, it)| (it, at));
+        }
+        let Some((sprint, positions)) = &mut self.sprint else { return self.next_row() };
+        let (Walker { machine, world, dice, .. }, first) = (&mut self.walker, self.progress.ticks);
+        if sprint.words.is_none() {
+            sprint.words =
+                sprint.compiled.words((machine, &self.state), world, dice, |it| self.table.is_placeholder(it));
+        }
+        let last = self.limits.ticks.min(first + if is_wanted { 1 } else { LONGEST_SPRINT });
+        let names = |phases: &[u32]| phases.iter().map(|at| system.phases[*at as usize].name.clone()).collect();
+        let mut phases = Vec::new();
+        while self.progress.ticks < last && sprint.tick(self.progress.ticks) {
+            std::mem::swap(&mut phases, &mut sprint.phases);
+            self.progress.ticks += 1;
+        }
+        match &sprint.words {
+            Some(words) if self.progress.ticks > first => {
+                self.progress.phases = names(&phases);
+                Ok(Some(self.table.row_of_words(
+                    words,
+                    positions,
+                    self.progress.ticks - 1,
+                    self.progress.phases.clone(),
+                )))
+            }
+            _ => {
+                sprint.words.take().inspect(|words| sprint.compiled.restore(words, machine, &mut self.state));
+                self.next_row()
+            }
+        }
     }
 
     /// Runs to the end of the next tick, or of the procedure. None when the run is complete.
@@ -150,7 +197,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// Drops what only `witness` needs, so that a long run takes no more memory than a short one.
-    pub fn forget(&mut self) {
+    fn forget(&mut self) {
         self.path.clear();
         let (machine, world) = (&self.walker.machine, &mut self.walker.world);
         world.obligations.truncate(1);

@@ -23,7 +23,9 @@ pub enum Reason {
     Blocked,
     /// A check failed after the run took a quantifier for granted, so the execution may not be a real one.
     Doubtful(CheckKind),
-    /// The limit on steps or on the size of a value was reached.
+    /// No execution agrees with a table.
+    Mismatch,
+    /// A limit on steps, on the size of a value or on a search was reached.
     Limit,
 }
 
@@ -35,6 +37,7 @@ impl Reason {
             Reason::Loop => "loop",
             Reason::Blocked => "blocked",
             Reason::Doubtful(_) => "doubtful",
+            Reason::Mismatch => "mismatch",
             Reason::Limit => "limit",
         }
     }
@@ -50,6 +53,7 @@ pub struct Stop {
     pub reason: Reason,
     pub span: Span,
     pub message: String,
+    pub notes: Vec<String>,
     pub help: Option<String>,
     /// None in a procedure and before the first tick.
     pub tick: Option<usize>,
@@ -62,7 +66,7 @@ pub struct Stop {
 }
 
 /// The state of a run at an edge.
-pub(super) struct Scene<'a> {
+pub struct Scene<'a> {
     pub plan: &'a Plan,
     pub machine: &'a Machine<'a>,
     pub state: &'a State,
@@ -85,6 +89,7 @@ impl Scene<'_> {
             reason,
             span: plan.span(&site),
             message,
+            notes: Vec::new(),
             help: None,
             tick: self.progress.ticks.checked_sub(1),
             phases: self.progress.phases.clone(),
@@ -126,10 +131,10 @@ fn complaint(kind: CheckKind) -> (Code, &'static str) {
         CheckKind::Invariant => (Code::InvariantViolated, "this invariant fails"),
         CheckKind::Requirement => (Code::RequirementViolated, "this requirement fails"),
         CheckKind::Cover => (Code::CoverUnreachable, "this cover is reached"),
-        CheckKind::Range => (Code::DomainViolated, "this value is outside the domain of its type"),
+        CheckKind::Range | CheckKind::Fits(_) => (Code::DomainViolated, "this value is outside the domain of its type"),
         CheckKind::Index => (Code::IndexViolated, "this index names no member of the family"),
         CheckKind::Domain => (Code::DomainViolated, "an update leaves this variable outside its domain"),
-        CheckKind::Division => (Code::DivisionViolated, "this divides by zero"),
+        CheckKind::Division | CheckKind::Divisor => (Code::DivisionViolated, "this divides by zero"),
         CheckKind::Termination => (Code::TerminationViolated, "this loop runs forever"),
     }
 }
@@ -162,6 +167,7 @@ impl Stop {
             Reason::TooManyPhases => Code::TickTooLong,
             Reason::Loop => Code::TickDiverges,
             Reason::Blocked => Code::Vacuous,
+            Reason::Mismatch => Code::TableMismatch,
             Reason::Doubtful(_) | Reason::Limit => Code::CheckUnknown,
         };
         let mut diagnostic = Diagnostic::new(code, self.span, self.summary());
@@ -169,6 +175,7 @@ impl Stop {
         diagnostic.label = (!values.is_empty()).then(|| values.join(", "));
         diagnostic.related = self.stack.iter().map(|call| (*call, "called from here".to_owned())).collect();
         diagnostic.related.dedup();
+        diagnostic.notes.clone_from(&self.notes);
         diagnostic
             .notes
             .extend((!self.phases.is_empty()).then(|| format!("phases: {}", excerpt(&self.phases.join(" → ")))));

@@ -52,7 +52,8 @@ impl Script {
             || formula.any(|part| match part.as_operation() {
                 Some((Operator::Multiply, factors)) => factors.iter().all(|factor| factor.as_value().is_none()),
                 Some((operator, _)) => {
-                    operator.is_division() || matches!(operator, Operator::Bits(_) | Operator::ToInt | Operator::Select)
+                    operator.is_division() && part.children()[1].as_value().is_none()
+                        || matches!(operator, Operator::Bits(_) | Operator::ToInt | Operator::Select)
                 }
                 None => matches!(part.kind(), Kind::Quantifier { .. } | Kind::Apply(..)),
             });

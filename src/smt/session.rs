@@ -143,23 +143,22 @@ impl<'a, 'p> Session<'a, 'p> {
         self.answer(&format!("(check-sat-assuming ({}))", assumed.join(" ")))
     }
 
-    /// The incremental core first; then Z3's full preprocessing, which decides more non-linear and quantified goals.
+    /// The incremental core first; then a fresh solver with preprocessing, which decides more of the hard goals.
     pub fn check_hard(&mut self) -> Result<Answer, Stop> {
-        const FIRST_TRY: Work = Work::thousands(200);
-        const LIFTING: Work = Work::thousands(1_000);
-        let patience = self.patience;
-        self.set_patience(Some(patience.map_or(FIRST_TRY, |patience| patience.min(FIRST_TRY))));
-        let mut answer = self.check(&[]);
-        let may_go_on = patience.is_none_or(|patience| patience > FIRST_TRY);
-        if answer == Ok(Answer::Unknown) && !self.script.is_hard && !self.script.choices_multiply && may_go_on {
-            // Comparing each value of a long `else if` chain by itself is linear, and no limit on work stops it.
-            self.set_patience(Some(patience.map_or(LIFTING, |patience| patience.min(LIFTING))));
-            answer = self.answer("(check-sat-using (then solve-eqs blast-term-ite simplify smt))");
-        }
+        const LINEAR: &str =
+            "(check-sat-using (then simplify solve-eqs elim-term-ite (using-params smt :relevancy 0)))";
+        // Comparing each value of a long `else if` chain by itself is linear, and no limit on work stops it.
+        const CHAINS: &str = "(check-sat-using (then solve-eqs blast-term-ite simplify smt))";
+        let (patience, is_hard) = (self.patience, self.script.is_hard);
+        let first_try = Work::thousands(if is_hard { 200 } else { 50 });
+        self.set_patience(Some(patience.map_or(first_try, |patience| patience.min(first_try))));
+        let answer = self.check(&[]);
         self.set_patience(patience);
         match answer {
-            Ok(Answer::Unknown) if self.script.is_hard => self.answer("(check-sat-using default)"),
-            Ok(Answer::Unknown) if may_go_on => self.check(&[]),
+            Ok(Answer::Unknown) if is_hard => self.answer("(check-sat-using default)"),
+            Ok(Answer::Unknown) if patience.is_none_or(|patience| patience > first_try) => {
+                self.answer(if self.script.choices_multiply { LINEAR } else { CHAINS })
+            }
             answer => answer,
         }
     }

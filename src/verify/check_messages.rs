@@ -4,10 +4,11 @@ use super::CheckResult;
 use super::doubt_messages::explained;
 use super::narration::{listed, trace_steps};
 use crate::db::Plan;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Overview};
 use crate::engine::Outcome;
-use crate::exec::Trace;
-use crate::ir::{CheckKind, Site};
+use crate::exec::StepKind;
+use crate::ir::{CheckKind, Role, Site};
+use crate::kernel::Counterexample;
 use crate::logic::Routine;
 
 /// The code, what is claimed, and what a violation is called.
@@ -28,7 +29,7 @@ fn wording(kind: CheckKind) -> (Code, &'static str, &'static str) {
         }
         CheckKind::Requirement => (Code::RequirementViolated, "this requirement holds", "this requirement can fail"),
         CheckKind::Cover => (Code::CoverUnreachable, "an execution reaches this", "no execution reaches this"),
-        CheckKind::Range => (
+        CheckKind::Range | CheckKind::Fits(_) => (
             Code::DomainViolated,
             "this value is in the domain of its type",
             "this value can be outside the domain of its type",
@@ -39,13 +40,25 @@ fn wording(kind: CheckKind) -> (Code, &'static str, &'static str) {
             "this variable stays in its domain",
             "an update can leave this variable outside its domain",
         ),
-        CheckKind::Division => (Code::DivisionViolated, "this divisor is never zero", "this divisor can be zero"),
+        CheckKind::Division | CheckKind::Divisor => {
+            (Code::DivisionViolated, "this divisor is never zero", "this divisor can be zero")
+        }
         CheckKind::Termination => (Code::TerminationViolated, "this always ends", "this can run forever"),
     }
 }
 
-pub(super) fn with_trace(mut diagnostic: Diagnostic, plan: &Plan, trace: &Trace) -> Diagnostic {
+pub(super) fn with_trace(mut diagnostic: Diagnostic, plan: &Plan, found: &Counterexample) -> Diagnostic {
+    let trace = &found.trace;
     diagnostic.steps = trace_steps(plan, trace);
+    if let Some(Some(timeline)) = found.timeline.get() {
+        let last_tick = trace.steps.iter().rposition(|step| step.kind == StepKind::Edge(Role::TickStart));
+        let last_steps = last_tick.map_or(diagnostic.steps.len(), |at| trace.steps.len() - at);
+        let mut timeline = super::timeline_text::table(timeline);
+        if !trace.inputs.is_empty() {
+            timeline += &format!("\nwith {}", listed(&trace.inputs));
+        }
+        diagnostic.overview = Some(Overview { timeline, last_steps });
+    }
     if !trace.inputs.is_empty() {
         let start = diagnostic.steps.first().map_or(diagnostic.span, |(span, _)| *span);
         diagnostic.steps.insert(0, (start, format!("start with {}", listed(&trace.inputs))));
@@ -78,7 +91,7 @@ pub(super) fn of_check(plan: &Plan, result: &CheckResult) -> Option<Diagnostic> 
             ));
         }
         Outcome::Violated(found) if is_cover => {
-            return Some(with_trace(Diagnostic::new(Code::AssertProved, result.span, claim), plan, &found.trace));
+            return Some(with_trace(Diagnostic::new(Code::AssertProved, result.span, claim), plan, found));
         }
         Outcome::Unknown(doubt) => {
             let warning =
@@ -92,7 +105,7 @@ pub(super) fn of_check(plan: &Plan, result: &CheckResult) -> Option<Diagnostic> 
             if result.check.kind == CheckKind::Division && found.trace.steps.iter().all(|step| step.tick.is_none()) {
                 error = error.help("a procedure is checked for all arguments; a `requires` clause can rule some out");
             }
-            with_trace(error, plan, &found.trace)
+            with_trace(error, plan, found)
         }
     };
     diagnostic.notes.extend(plan.claim(&result.check).and_then(|claim| claim.description.as_deref()).map(String::from));

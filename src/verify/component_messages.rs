@@ -42,7 +42,7 @@ pub(super) fn of_component(
             let error = Diagnostic::new(Code::TickDiverges, span, format!("a tick can stay in {title} forever"))
                 .label(format!("an execution from the initial state loops here in tick {tick}"))
                 .help("count the rounds in an update, and leave the loop when the count reaches a limit");
-            with_trace(error, plan, &found.trace)
+            with_trace(error, plan, found)
         }
         refined => {
             let mut error = uncertified(plan, system, component, certificate, span);

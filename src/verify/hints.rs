@@ -127,7 +127,8 @@ impl Run<'_> {
                     Diagnostic::new(Code::DeadEnd, self.plan.at(system.phases[system.initial].place), message)
                         .note("the proofs say nothing about what the real system does next")
                         .help("weaken the `assume` that cannot be met in this state");
-                with_trace(warning, self.plan, &found.trace)
+                self.illustrate(found);
+                with_trace(warning, self.plan, found)
             }));
         }
         let is_proved_wait = |claim: &&crate::phase::Claim| {

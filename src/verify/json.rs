@@ -7,8 +7,9 @@ use super::{CheckResult, ComponentResult, Report};
 use crate::db::Plan;
 use crate::diagnostic::Diagnostic;
 use crate::engine::Outcome;
-use crate::exec::{Bindings, StepKind, TraceStep};
-use crate::ir::{CheckKind, Role};
+use crate::exec::{Bindings, StepKind, Timeline, Trace, TraceStep};
+use crate::ir::{Check, CheckKind, Role};
+use crate::kernel::Counterexample;
 use crate::kernel::PhaseState;
 use crate::phase::{Component, System};
 use crate::text::Span;
@@ -37,6 +38,19 @@ pub fn file(report: &Report, path: &str) -> Value {
         "sccs": components.collect::<Value>(),
         "tick_steps": report.tick_steps.map(|steps| json!({"max": steps.max, "exact": steps.exact})),
     })
+}
+
+/// The steps of some ticks of an execution, with nothing folded but what is past the limit on length.
+pub fn steps_of_ticks(
+    plan: &Plan,
+    path: &str,
+    found: &Counterexample,
+    ticks: std::ops::RangeInclusive<usize>,
+) -> Value {
+    let trace = Trace::of_ticks(&found.program, &found.witness, &ticks);
+    let steps = trace.steps.iter().filter(|step| step.tick.is_some_and(|tick| ticks.contains(&tick)));
+    let shown = steps.skip_while(|step| step.kind != StepKind::Edge(Role::TickStart));
+    shown.map(|step| Writer { plan, path }.step(step)).collect()
 }
 
 fn joined(mut first: Value, second: Value) -> Value {
@@ -118,8 +132,17 @@ impl Writer<'_> {
                 "values": object(&found.trace.values),
                 "stack": found.trace.stack.iter().map(|site| self.start(self.plan.span(site))).collect::<Value>(),
                 "loop_start": found.trace.loop_start,
+            "timeline": found.timeline.get().and_then(Option::as_ref).map(|it| self.timeline(it, found.check())),
             }),
         }
+    }
+
+    fn timeline(&self, timeline: &Timeline, check: &Check) -> Value {
+        let states = self.plan.system.iter().flat_map(|system| system.variables.iter());
+        super::timeline_text::json(timeline, |signal| {
+            let declared = states.clone().find(|state| state.variable == signal.variable);
+            self.start(declared.map_or_else(|| self.plan.span(&check.site), |state| self.plan.at(state.place)))
+        })
     }
 
     fn step(&self, step: &TraceStep) -> Value {

@@ -1,6 +1,7 @@
 //! Runs the engines on a plan and maps their answers back to the source.
 
 mod assemble;
+mod causes;
 mod check_messages;
 mod component_messages;
 mod doubt_messages;
@@ -12,6 +13,8 @@ mod report;
 mod run;
 mod selection;
 mod tick_length;
+mod timeline;
+mod timeline_text;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,6 +28,7 @@ use crate::engine::{self, Portfolio};
 use crate::smt::Budget;
 use run::Run;
 pub use selection::Selection;
+pub use timeline_text::table as timeline_table;
 
 /// Quicker runs report only once.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(60);
@@ -37,7 +41,7 @@ pub struct Statistics {
 
 /// Owns the solver processes and the answers to earlier problems.
 pub struct Verifier {
-    portfolio: Portfolio,
+    pub portfolio: Portfolio,
 }
 
 impl Verifier {

@@ -6,6 +6,7 @@ use crate::db::Plan;
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Certificate, Outcome};
 use crate::ir::{Check, CheckKind, Site};
+use crate::kernel::Counterexample;
 use crate::text::Span;
 
 /// In the order in which they decide the exit status over several files.
@@ -129,6 +130,12 @@ pub struct Requirement<'a> {
 }
 
 impl Report {
+    /// The execution of the check or, after all those, of the component at a position.
+    pub fn execution(&self, position: usize) -> Option<&Arc<Counterexample>> {
+        let mut all = self.checks.iter().map(|it| &it.outcome).chain(self.components.iter().map(|it| &it.refined));
+        if let Some(Some(Outcome::Violated(found))) = all.nth(position) { Some(found) } else { None }
+    }
+
     /// Covers included.
     pub fn requirements(&self) -> impl Iterator<Item = Requirement<'_>> {
         self.checks.iter().filter_map(|result| {

@@ -6,12 +6,13 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashSet;
 
 use super::assemble::{self, Findings};
+use super::timeline::timeline;
 use super::{Report, Selection, guard_messages};
 use crate::db::{Entry, Plan};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{C2star, Certificate, Outcome, Portfolio, Subject, locked, parallel, with_probes};
 use crate::ir::{Action, Check, Program, Role};
-use crate::kernel::{Goal, Proof, goals};
+use crate::kernel::{Counterexample, Goal, Proof, goals};
 use crate::logic::{Routine, Term, Variable, fingerprint};
 use crate::phase::{Demand, System, gap_check, once_checks, overlap_check};
 use crate::smt::{Budget, Stop};
@@ -61,8 +62,23 @@ impl<'a> Run<'a> {
         self.has_news.store(true, Ordering::Relaxed);
     }
 
+    /// Makes the timeline here, so that no report has to wait for it.
+    pub fn illustrate(&self, found: &Counterexample) {
+        found.timeline.get_or_init(|| timeline(self.plan.system.as_ref()?, found));
+    }
+
+    fn illustrated(&self, outcome: Outcome) -> Outcome {
+        if let Outcome::Violated(found) = &outcome {
+            self.illustrate(found);
+        }
+        outcome
+    }
+
     fn settle(&self, check: &Check, outcome: Outcome) {
-        self.record(|findings| findings.settle(check, outcome));
+        // The verdict need not wait, in case time runs out.
+        self.record(|findings| findings.settle(check, outcome.clone()));
+        self.illustrated(outcome);
+        self.has_news.store(true, Ordering::Relaxed);
     }
 
     pub fn decide(&self) {
@@ -136,7 +152,8 @@ impl<'a> Run<'a> {
         parallel(&jobs, |job| match job {
             Job::Component(position) => {
                 if !self.certify(system, *position) && is_defined && system.options.refine {
-                    let refined = ticks().map(|(subject, goals)| self.refine(system, *position, subject, goals));
+                    let refined = ticks()
+                        .map(|(subject, goals)| self.illustrated(self.refine(system, *position, subject, goals)));
                     self.record(|findings| findings.components[*position].refined = refined);
                 }
             }

@@ -93,6 +93,16 @@ pub fn tilted(
         true => Rational::ONE / roundest(1.0 / rate, (1.0 + play) / rate).filter(|it| *it > Rational::ZERO)?,
         false => roundest((1.0 - play) * rate, rate)?,
     };
+    // A ratio such as 25 to 26 only fits the samples' steps.
+    if main.is_whole
+        && side.is_whole
+        && !weight.denominator().is_one()
+        && !weight.numerator().is_one()
+        && rate > 0.6
+        && rate < 1.5
+    {
+        return None;
+    }
     let sum = Bound::combined([(main, &Rational::ONE), (side, &weight)], is_whole)?;
     let literal = Literal::Bound(sum.clone());
     among.ones().all(|at| !literal.holds(|wire| samples.columns[wire][at])).then_some(sum)

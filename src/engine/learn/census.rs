@@ -3,11 +3,11 @@
 use indexmap::IndexSet;
 use rand::SeedableRng;
 
-use super::circuit::value;
 use super::inputs::Dice;
 use super::machine::Machine;
 use super::runner::Runner;
 use super::samples::Samples;
+use crate::exec::word_value;
 use crate::logic::Term;
 use crate::smt::Budget;
 
@@ -33,7 +33,9 @@ pub fn census(machine: &Machine, samples: &Samples, budget: &Budget) -> Option<T
         budget.charge(runner.work());
     }
     let is_at = |state: &Vec<i64>| {
-        Term::all(machine.state.iter().zip(state).map(|(part, word)| part.equals(&value(*word, part.sort()).into())))
+        Term::all(
+            machine.state.iter().zip(state).map(|(part, word)| part.equals(&word_value(*word, part.sort()).into())),
+        )
     };
     Some(Term::some(states.iter().map(is_at)))
 }

@@ -2,10 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::exec::ONE;
 use crate::logic::{Integer, Kind, Operator, Rational, Sort, Term, Value};
-
-/// The word for the real number one.
-pub const ONE: i64 = 1_000_000_000;
 
 /// The position of a gate, and of its value.
 pub type Wire = usize;
@@ -52,15 +50,6 @@ pub fn word(value: &Value) -> Option<i64> {
         Value::Int(number) => Some(clamped(number)),
         Value::Real(number) => Some(clamped(&(number * Rational::from(ONE)).round())),
         _ => None,
-    }
-}
-
-pub fn value(word: i64, sort: &Sort) -> Value {
-    match sort {
-        Sort::Bool => Value::Bool(word != 0),
-        Sort::Enum(members) => Value::Enum(members.clone(), word as usize),
-        Sort::Real => Value::Real(Rational::from(word) / Rational::from(ONE)),
-        _ => Value::Int(word.into()),
     }
 }
 
@@ -173,10 +162,15 @@ impl Circuit {
 
     #[inline]
     pub fn output(&self, wire: Wire, values: &[i64]) -> i64 {
+        Circuit::output_as(self.gates[wire], wire, values)
+    }
+
+    #[inline]
+    pub fn output_as(gate: Gate, wire: Wire, values: &[i64]) -> i64 {
         let scaled = |left: i64, by: i64, over: i64| {
             (i128::from(left) * i128::from(by)).checked_div(over.into()).unwrap_or(0) as i64
         };
-        match self.gates[wire] {
+        match gate {
             Gate::Free => values[wire],
             Gate::Constant(word) => word,
             Gate::Not(only) => values[only] ^ 1,

@@ -4,13 +4,14 @@
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
-use super::circuit::{Circuit, Wire, value, word};
+use super::circuit::{Circuit, Wire, word};
 use super::cube::{Cube, Literal};
 use super::explorer::Explorer;
 use super::generalise::{Generaliser, Offence, members};
 use super::machine::{Machine, ROUND, START};
 use super::preimage::{Preimage, number};
 use crate::exec::Bindings;
+use crate::exec::word_value;
 use crate::ir::Check;
 use crate::logic::{Sort, Term, Value};
 use crate::smt::{Answer, Budget, Session, Stop, Work, flag};
@@ -336,7 +337,7 @@ impl Conjectures {
                 .state
                 .iter()
                 .zip(&samples.all[sample].state)
-                .map(|(part, word)| part.equals(&value(*word, part.sort()).into()));
+                .map(|(part, word)| part.equals(&word_value(*word, part.sort()).into()));
             session.push();
             session.assert([&Term::all(state)]);
             let found = (session.check(&[flag("broken", 2 * at + ROUND)])? == Answer::Satisfiable)

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use dashu_base::{Abs, Gcd};
 use fixedbitset::FixedBitSet;
 
-use super::circuit::{Wire, value};
+use super::circuit::Wire;
+use crate::exec::word_value;
 use crate::logic::{Integer, Linear, Operator, Rational, Sort, Term};
 
 /// Samples of reals are rounded.
@@ -142,7 +143,7 @@ impl Literal {
                             part.negated()
                         }
                     }
-                    sort => part.equals(&value(at as i64, sort).into()),
+                    sort => part.equals(&word_value(at as i64, sort).into()),
                 };
                 if is_few { Term::some(listed.map(is)) } else { Term::all(listed.map(|at| is(at).negated())) }
             }

@@ -7,6 +7,7 @@ use super::conjectures::{Conjectures, Style};
 use super::evident::evident;
 use super::explorer::Explorer;
 use super::machine::Machine;
+use super::runner::Runner;
 use crate::engine::attempt::{Attempt, Engine};
 use crate::engine::horn::{explain, stated};
 use crate::engine::threads::locked;
@@ -134,12 +135,14 @@ impl Progress {
                 attempt.known.open.retain(|other| *other != check);
                 continue;
             }
-            let short = scenario.clone().shrunk(&self.machine, &check, &attempt.budget.granting(SHRINKING));
+            let failure = self.machine.round().failures.get(&check).copied();
+            let fails = |runner: &Runner| failure.is_some_and(|wire| runner.values[wire] != 0);
+            let short = scenario.clone().shrunk(&self.machine, fails, &attempt.budget.granting(SHRINKING));
             // The shortest trace is at the edge of a comparison, where rounding can make it miss.
             for scenario in [short, scenario] {
                 if attempt.known.open.contains(&check) && !attempt.budget.is_out_of_time() {
                     let replayed = scenario
-                        .witness(&self.machine, &attempt.problem.question, &check)
+                        .witness(&self.machine, &attempt.problem.question, Some(&check))
                         .and_then(|it| attempt.refute(it));
                     tracing::debug!("{} rounds: {replayed:?}", scenario.rounds());
                 }

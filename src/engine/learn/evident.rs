@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashSet;
 
-use super::circuit::{Gate, value};
+use super::circuit::Gate;
 use super::cube::{Bound, Cube, Factors, Literal};
 use super::machine::Machine;
 use super::preimage::number;
 use super::samples::Samples;
+use crate::exec::word_value;
 use crate::logic::{Rational, Sort};
 
 /// Cubes that no sample is in.
@@ -25,7 +26,7 @@ fn ranges(machine: &Machine, samples: &Samples) -> Vec<Cube> {
             let Some(extreme) = extreme.filter(|it| constants.contains(it) && words().max() != words().min()) else {
                 continue;
             };
-            let least = number(&value(extreme, part.sort())) * &sign;
+            let least = number(&word_value(extreme, part.sort())) * &sign;
             let beyond = Bound::new(Factors::from([(wire, sign)]), least, true, |_| *part.sort() == Sort::Int);
             cubes.extend(beyond.map(|bound| Cube(vec![Literal::Bound(bound)])));
         }

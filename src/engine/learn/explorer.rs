@@ -26,7 +26,7 @@ const DEEPEST: u64 = 1_000_000;
 pub struct Explorer {
     pub samples: Samples,
     novelty: Novelty,
-    dice: Dice,
+    pub dice: Dice,
     /// The checks that are looked for.
     pub wanted: Vec<Check>,
     /// For each that has failed, the way with the fewest rounds.
@@ -277,7 +277,7 @@ impl Explorer {
         origin
     }
 
-    fn vary(&mut self, runner: &mut Runner) {
+    pub fn vary(&mut self, runner: &mut Runner) {
         let inputs = &runner.stage.inputs;
         if inputs.is_empty() {
             return;
@@ -329,7 +329,7 @@ impl Explorer {
     }
 
     /// Changes the inputs that unmet assumptions are about. Returns whether the round then ends or fails.
-    fn repair(&mut self, runner: &mut Runner) -> bool {
+    pub fn repair(&mut self, runner: &mut Runner) -> bool {
         let stage = runner.stage;
         for _ in 0..MOST_REPAIRS {
             let fails =

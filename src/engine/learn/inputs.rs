@@ -4,7 +4,8 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 use rustc_hash::FxHashMap;
 
-use super::circuit::{Circuit, Gate, ONE, Wire, word};
+use super::circuit::{Circuit, Gate, Wire, word};
+use crate::exec::ONE;
 use crate::ir::{Action, Program, Role};
 use crate::logic::{Domain, Sort, Term, VariableName};
 

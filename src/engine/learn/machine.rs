@@ -40,12 +40,17 @@ pub const ROUND: usize = 1;
 impl Machine {
     /// Inner loops are unrolled for so many rounds.
     pub fn new(question: &Question, inner_rounds: usize) -> Result<Machine, Stop> {
+        Machine::keeping(question, inner_rounds, Vec::new())
+    }
+
+    /// With these variables in the state, whether or not they matter to the checks.
+    pub fn keeping(question: &Question, inner_rounds: usize, kept: Vec<Variable>) -> Result<Machine, Stop> {
         let (heads, program) = (question.unfolded().heads(), question.searched());
         let unfit = || Stop::gave_up("the program is not one loop over Booleans, enums and numbers");
         if heads.is_empty() || question.unfolded().has_calls() || heads.len() > 1 && !program.is_system() {
             return Err(unfit());
         }
-        let clauses = Clauses::new(program, Cuts { at: vec![heads[0]], rounds: Some(inner_rounds), kept: Vec::new() });
+        let clauses = Clauses::new(program, Cuts { at: vec![heads[0]], rounds: Some(inner_rounds), kept });
         let ([head], [start, round]) = (&clauses.predicates[..], &clauses.blocks[..]) else { return Err(unfit()) };
         let mut state: IndexSet<_> = head.variables.iter().map(Variable::term).collect();
         for term in clauses.program.edges().flat_map(|edge| edge.action.terms()).chain(&*clauses.program.axioms) {

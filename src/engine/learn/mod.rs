@@ -5,6 +5,7 @@ mod bounds;
 mod census;
 mod circuit;
 mod conjectures;
+mod covering;
 mod cube;
 mod engine;
 mod evident;
@@ -17,8 +18,10 @@ mod preimage;
 mod runner;
 mod samples;
 mod scenario;
+mod slips;
 mod tour;
 
 pub use conjectures::Style;
+pub use covering::covering_runs;
 pub use engine::Learn;
 pub use tour::tour;

@@ -2,9 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::circuit::{Gate, ONE};
+use super::circuit::Gate;
 use super::inputs::thresholds;
 use super::machine::Machine;
+use crate::exec::ONE;
 use crate::logic::Sort;
 
 /// Each part of the state is paired with so many on either side.

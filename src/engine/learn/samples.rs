@@ -1,7 +1,7 @@
 //! Reachable states, each with the inputs that lead to it.
 
-use super::circuit::ONE;
 use super::scenario::{Scenario, Segment};
+use crate::exec::ONE;
 use crate::logic::{Sort, Term};
 
 /// So many rounds into a segment.

@@ -2,11 +2,11 @@
 
 use std::convert::Infallible;
 
-use super::circuit::value;
 use super::machine::{Machine, ROUND, START};
 use super::runner::Runner;
 use crate::engine::bounded::{Choice, follow};
 use crate::exec::Witness;
+use crate::exec::word_value;
 use crate::ir::Check;
 use crate::kernel::Question;
 use crate::logic::Term;
@@ -29,12 +29,19 @@ pub struct Scenario {
     pub segments: Vec<Segment>,
 }
 
+impl Segment {
+    fn hold(&mut self, input: usize, word: i64) {
+        self.inputs[input] = word;
+        self.slopes.get_mut(input).into_iter().for_each(|slope| *slope = 0);
+    }
+}
+
 impl Scenario {
     pub fn rounds(&self) -> u64 {
         self.segments.iter().map(|segment| segment.rounds).sum()
     }
 
-    fn begun<'a>(&self, machine: &'a Machine) -> Runner<'a> {
+    pub fn begun<'a>(&self, machine: &'a Machine) -> Runner<'a> {
         let mut runner = Runner::new(&machine.stages[START]);
         runner.inputs.clone_from(&self.start);
         runner.evaluate();
@@ -42,9 +49,13 @@ impl Scenario {
         runner
     }
 
-    /// Cut off at the first round in which the check fails. None if there is none.
-    fn failing(mut self, check: &Check, first: &[i64], runner: &mut Runner) -> Option<Scenario> {
-        let failure = *runner.stage.failures.get(check)?;
+    /// Cut off at the first round that `is_wanted`, of those that it does not leap over. None if there is none.
+    pub fn up_to(
+        mut self,
+        is_wanted: &mut impl FnMut(&Runner) -> bool,
+        first: &[i64],
+        runner: &mut Runner,
+    ) -> Option<Scenario> {
         first.clone_into(&mut runner.state);
         self.segments.retain(|segment| segment.rounds > 0);
         for (position, segment) in self.segments.iter_mut().enumerate() {
@@ -54,7 +65,7 @@ impl Scenario {
             while done < segment.rounds {
                 let arrives = runner.evaluate();
                 done += 1;
-                if runner.values[failure] != 0 {
+                if is_wanted(runner) {
                     segment.rounds = done;
                     self.segments.truncate(position + 1);
                     return Some(self);
@@ -68,16 +79,32 @@ impl Scenario {
     }
 
     /// One with fewer rounds and fewer changes of input, as far as the work goes.
-    pub fn shrunk(mut self, machine: &Machine, check: &Check, budget: &Budget) -> Scenario {
+    pub fn shrunk(
+        mut self,
+        machine: &Machine,
+        mut is_wanted: impl FnMut(&Runner) -> bool,
+        budget: &Budget,
+    ) -> Scenario {
         let (first, mut runner) = (self.begun(machine).state, Runner::new(machine.round()));
         let mut attempt = |best: &mut Scenario, change: &dyn Fn(&mut Vec<Segment>)| {
             let mut other = best.clone();
             change(&mut other.segments);
-            let other = other.failing(check, &first, &mut runner).filter(|_| !budget.is_spent());
+            let other = other.up_to(&mut is_wanted, &first, &mut runner).filter(|_| !budget.is_spent());
             budget.charge(Work(runner.work().0 + best.segments.len() as u64 / 8));
             other.map(|other| *best = other).is_some()
         };
         for _ in 0..3 {
+            // Most inputs have no part in a failure, and can stay at rest throughout.
+            for (at, input) in machine.round().inputs.iter().enumerate() {
+                let at_rest = |word: i64| move |all: &mut Vec<Segment>| all.iter_mut().for_each(|it| it.hold(at, word));
+                let is_steady = |word: i64| self.segments.iter().all(|it| it.inputs[at] == word);
+                let words = Vec::from_iter(
+                    [input.usual.unwrap_or(input.clamp(0)), input.clamp(1)]
+                        .into_iter()
+                        .take_while(|it| !is_steady(*it) || input.usual.is_none()),
+                );
+                _ = words.into_iter().any(|word| !budget.is_spent() && attempt(&mut self, &at_rest(word)));
+            }
             for width in std::iter::successors(Some(self.segments.len() / 2), |width| Some(width / 2))
                 .take_while(|width| *width > 0)
             {
@@ -112,10 +139,11 @@ impl Scenario {
         self
     }
 
-    /// Its last round is to break the check.
-    pub fn witness(&self, machine: &Machine, question: &Question, check: &Check) -> Result<Witness, Stop> {
+    /// Its last round is to break the check, or with none to end.
+    pub fn witness(&self, machine: &Machine, question: &Question, check: Option<&Check>) -> Result<Witness, Stop> {
         let (mut runner, mut choices) = (self.begun(machine), Vec::new());
-        let given = |wire: usize| (machine.state[wire].clone(), value(runner.values[wire], machine.state[wire].sort()));
+        let given =
+            |wire: usize| (machine.state[wire].clone(), word_value(runner.values[wire], machine.state[wire].sort()));
         let initial: Vec<_> = machine.stages[START]
             .inputs
             .iter()
@@ -123,7 +151,7 @@ impl Scenario {
             .map(|it| given(it.wire))
             .collect();
         let mut left = self.rounds();
-        extend(&mut choices, machine, START, &runner, (left == 0).then_some(check))?;
+        extend(&mut choices, machine, START, &runner, check.filter(|_| left == 0))?;
         runner = {
             let mut next = Runner::new(machine.round());
             next.state = runner.state;
@@ -135,7 +163,7 @@ impl Scenario {
             for _ in 0..segment.rounds {
                 left -= 1;
                 runner.evaluate();
-                extend(&mut choices, machine, ROUND, &runner, (left == 0).then_some(check))?;
+                extend(&mut choices, machine, ROUND, &runner, check.filter(|_| left == 0))?;
                 runner.commit();
             }
         }
@@ -177,7 +205,7 @@ fn extend(
             machine.clauses.program.procedures[0].edges[edge].action.writes()
         };
         let pick = |(variable, input): (&crate::logic::Variable, &Term)| {
-            Some((variable.clone(), value(word(input)?, input.sort())))
+            Some((variable.clone(), word_value(word(input)?, input.sort())))
         };
         (edge, written.into_iter().zip(picked).filter_map(pick).collect())
     }));

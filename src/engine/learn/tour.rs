@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::circuit::value;
 use super::engine::INNER_ROUNDS;
 use super::explorer::Explorer;
 use super::machine::{Machine, ROUND};
 use super::scenario::Segment;
+use crate::exec::word_value;
 use crate::ir::{Check, Program, Role};
 use crate::kernel::{Counterexample, Question, confirm};
 use crate::logic::Term;
@@ -41,13 +41,13 @@ pub fn tour(
         let is_exact = can_block && !machine.stages.iter().any(|stage| stage.rounds_reals());
         let mut is_dead = |state: &[i64]| {
             let fixed =
-                machine.state.iter().zip(state).map(|(part, word)| part.equals(&value(*word, part.sort()).into()));
+                machine.state.iter().zip(state).map(|(part, word)| part.equals(&word_value(*word, part.sort()).into()));
             is_exact && session.refutes(&[Term::all(fixed)]) == Ok(true)
         };
         explorer.blocked.sort_by_key(|(_, way)| way.rounds());
         let dead_end = explorer.blocked.into_iter().find(|(state, _)| is_dead(state)).and_then(|(_, mut way)| {
             way.segments.push(Segment { inputs: vec![0; machine.round().inputs.len()], slopes: Vec::new(), rounds: 1 });
-            confirm(&program, way.witness(&machine, &question, &point).ok()?, lease, &budget).ok()
+            confirm(&program, way.witness(&machine, &question, Some(&point)).ok()?, lease, &budget).ok()
         });
         return (probes.iter().filter(|probe| !explorer.found.contains_key(*probe)).cloned().collect(), dead_end);
     }

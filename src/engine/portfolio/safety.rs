@@ -23,6 +23,7 @@ const SMALLEST_LARGE_SYSTEM: usize = 120;
 const SMALLEST_HUGE_SYSTEM: usize = 1_000;
 /// A slice pays for itself only when the whole is this many times larger.
 const LEAST_REDUCTION: usize = 5;
+const MOST_LEARNT_TOGETHER: usize = 40;
 const ROUNDS_ON_A_SLICE: usize = 3;
 
 impl Portfolio {
@@ -65,12 +66,17 @@ impl Portfolio {
         let rounds_on_the_whole = match profile {
             _ if is_sliced && self.slices_always => 0,
             Profile::NestedSystem if edges >= SMALLEST_LARGE_SYSTEM => 0,
-            // One learner for the whole is quicker than one for each slice.
-            Profile::LargeSystem if edges < SMALLEST_HUGE_SYSTEM => 2,
+
             _ => 1,
         };
-        let first = (effort.start + rounds_on_the_whole).min(effort.end);
+        let mut first = (effort.start + rounds_on_the_whole).min(effort.end);
         search.run(effort.start..first, budget);
+        let is_crowded = search.known.open.len() > MOST_LEARNT_TOGETHER;
+        // One learner for the whole is quicker than one for each slice.
+        if profile == Profile::LargeSystem && edges < SMALLEST_HUGE_SYSTEM && !is_crowded && !self.slices_always {
+            search.run(first..effort.end.min(first + 1), budget);
+            first = effort.end.min(first + 1);
+        }
         let unfolded = question.unfolded();
         if is_sliced
             && !search.known.open.is_empty()
@@ -98,11 +104,9 @@ impl Portfolio {
         let variables = whole.unfolded().entry().used_variables().len();
         for check in checks.iter().take_while(|_| !budget.is_out_of_time()) {
             let cone = slicer.cone(std::slice::from_ref(check));
-            if self.slices_always
-                || whole.unfolded().heads().len() > 2
-                || cone.location_count() * LEAST_REDUCTION <= whole.unfolded().entry().edges.len()
-                    && 2 * cone.variable_count() <= variables
-            {
+            let is_short = cone.location_count() * LEAST_REDUCTION <= whole.unfolded().entry().edges.len();
+            let is_small = 2 * cone.variable_count() <= variables && (is_short || checks.len() > MOST_LEARNT_TOGETHER);
+            if self.slices_always || is_small || whole.unfolded().heads().len() > 2 {
                 groups.entry(cone.key()).or_default().push(check.clone());
             }
         }

@@ -144,7 +144,7 @@ impl Profile {
         let round: Round = match (self, number) {
             _ if doublings > MOST_DOUBLINGS => &[],
             (Profile::SmallSystem, 0) => &[(0, Kind::Diagrams, 40), (0, Kind::Given, 700)],
-            (Profile::LargeSystem, 0) => &[(0, Kind::Given, 2000), (0, Kind::Diagrams, 20)],
+            (Profile::LargeSystem, 0) => &[(0, Kind::Given, 1200), (0, Kind::Diagrams, 20)],
             (Profile::NestedSystem, 0) => &[(0, Kind::Diagrams, 40), (0, Kind::Given, 1500)],
             (Profile::NestedSystem, 1) => &[(1, Kind::Unroll, 40), (0, Kind::Guess(Bounds), 1200), (1, LEARN, 300)],
             (Profile::NestedSystem, 2) => &[

@@ -4,4 +4,4 @@ mod erase;
 mod slice;
 
 pub use erase::Erased;
-pub use slice::{Slice, Slicer};
+pub use slice::{Slice, Slicer, influences};

@@ -8,8 +8,8 @@ use petgraph::algo::dominators::simple_fast;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Action, Check, EXIT, Edge, INITIAL, Location, Procedure, Role, Shape};
-use crate::kernel::Focus;
+use crate::ir::{Action, Check, EXIT, Edge, INITIAL, Location, Procedure, Program, Role, Shape};
+use crate::kernel::{Focus, Unfolded};
 use crate::logic::{Term, Variable};
 use std::sync::Arc;
 
@@ -190,6 +190,13 @@ impl<'a> Slicer<'a> {
         let focus = Arc::new(Focus { variables: cone.variables, locations: cone.locations.into_iter().collect() });
         Slice { graph: slice, focus, origins: numbers.into_keys().collect() }
     }
+}
+
+/// The variables that can influence whether a check fails. None if the program is recursive.
+pub fn influences(program: &Program, check: &Check) -> Option<FxHashSet<Variable>> {
+    let checks = std::slice::from_ref(check);
+    let unfolded = Some(Unfolded::new(program, checks)).filter(|it| it.complete && !it.has_calls())?;
+    Some(Slicer::new(unfolded.entry()).cone(checks).variables)
 }
 
 /// Dead ends and the heads of endless loops count as leading to the exit.

@@ -1,0 +1,114 @@
+//! `tickproof export`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use super::check::seconds;
+use super::output::{progress, write_whole};
+use super::single::{is_past_guards, load, load_into, verify};
+use super::{fail, print, print_diagnostics};
+use crate::db::Workspace;
+use crate::diagnostic::Severity;
+use crate::export::c;
+use crate::smt::Budget;
+use crate::text::closest;
+use crate::verify::{Verdict, Verifier};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Language {
+    C,
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    file: PathBuf,
+    #[arg(long, value_enum, default_value = "c")]
+    lang: Language,
+    /// The folder for the files
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Add a `main` that runs the controller on a table from standard input
+    #[arg(long)]
+    harness: bool,
+    /// Further nodes that are not part of the controller
+    #[arg(long, value_name = "NODES", value_delimiter = ',')]
+    environment: Vec<String>,
+    /// Let reals be `double`, whose rounding the proofs do not cover
+    #[arg(long)]
+    allow_rounding: bool,
+    /// Export a file that is not verified. That nothing overflows must still be proved
+    #[arg(long)]
+    unverified: bool,
+    /// The time allowed for verifying, and again for proving that nothing overflows
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    timeout: Duration,
+}
+
+pub fn run(arguments: &Arguments) -> ExitCode {
+    export(arguments).unwrap_or_else(|status| status)
+}
+
+fn export(arguments: &Arguments) -> Result<ExitCode, ExitCode> {
+    let (plan, path) = (load(&arguments.file)?, arguments.file.display().to_string());
+    let system =
+        plan.system.as_ref().ok_or_else(|| fail("only a system can be exported, and the file has no phases"))?;
+    let nodes = || system.nodes.iter().map(|node| &*node.name.name);
+    if let Some(name) = arguments.environment.iter().find(|name| !nodes().any(|node| node == *name)) {
+        let advice = closest(name, nodes()).map(|meant| format!("; did you mean `{meant}`?"));
+        return Err(fail(&format!("there is no node `{name}`{}", advice.unwrap_or_default())));
+    }
+    let bar = progress("verifying", None);
+    let report =
+        verify(&plan, arguments.timeout, |report| arguments.unverified && !report.decided && is_past_guards(report));
+    let is_undefined = report.diagnostics.iter().any(|diagnostic| diagnostic.code.leaves_executions_undefined());
+    if report.verdict != Verdict::Verified && (is_undefined || !arguments.unverified) {
+        drop(bar);
+        print_diagnostics(
+            &path,
+            &plan.sources,
+            &Vec::from_iter(report.diagnostics.iter().filter(|it| it.severity != Severity::Hint).cloned()),
+        );
+        let advice = if is_undefined { "" } else { "; `--unverified` exports it all the same" };
+        _ = writeln!(
+            io::stderr(),
+            "error: nothing is exported, since the verdict is `{}`{advice}",
+            report.verdict.name()
+        );
+        return Err(report.verdict.exit_status().into());
+    }
+    bar.set_message("proving that nothing overflows");
+    let options = c::Options {
+        stem: arguments.file.file_stem().unwrap_or_default().to_string_lossy().into(),
+        environment: arguments.environment.clone(),
+        allows_rounding: arguments.allow_rounding,
+        has_harness: arguments.harness,
+        is_verified: !arguments.unverified,
+        most_phases: report.tick_steps.filter(|_| !arguments.unverified).map(|steps| steps.max),
+    };
+    let (mut workspace, verifier) = (Workspace::for_export(), Verifier::new(0));
+    let watched = load_into(&mut workspace, &arguments.file)?;
+    if watched.sources.text != plan.sources.text {
+        return Err(fail("the file changed while it was being verified"));
+    }
+    let files = c::export(
+        (&watched, &workspace.declarations(&watched)),
+        &options,
+        &verifier.portfolio,
+        &Budget::new(arguments.timeout),
+    );
+    drop(bar);
+    verifier.shut_down();
+    let files = files.map_err(|refusals| {
+        print_diagnostics(&path, &plan.sources, &refusals);
+        ExitCode::from(Verdict::Failed.exit_status())
+    })?;
+    for (name, text) in &files {
+        write_whole(&arguments.out.join(name), text)
+            .map_err(|error| fail(&format!("cannot write to {}: {error}", arguments.out.display())))?;
+    }
+    Ok(print(
+        &files.iter().map(|(name, _)| format!("wrote {}\n", arguments.out.join(name).display())).collect::<String>(),
+    ))
+}

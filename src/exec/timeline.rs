@@ -1,0 +1,38 @@
+//! An execution of a system as a person reads it: the signals that matter, at the ticks at which they change.
+
+use crate::logic::{Value, Variable};
+
+#[derive(Debug)]
+pub struct Timeline {
+    pub signals: Vec<Signal>,
+    /// The first is the state before the first tick.
+    pub moments: Vec<Moment>,
+    /// The tick from which the rest repeats forever.
+    pub loop_start: Option<usize>,
+}
+
+#[derive(Debug)]
+pub struct Signal {
+    pub variable: Variable,
+    /// The environment has a say in it.
+    pub is_input: bool,
+}
+
+/// One tick, or a stretch of ticks in which only counters advance.
+#[derive(Debug)]
+pub struct Moment {
+    /// The first and the last. None before the first tick.
+    pub ticks: Option<(usize, usize)>,
+    /// One for each signal.
+    pub readings: Vec<Reading>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    /// At the end of the last tick. None if the execution has no use for it.
+    pub value: Option<Value>,
+    /// In a stretch, it goes back and forth.
+    pub wavers: bool,
+    /// Without this choice, the execution would not end as it does.
+    pub is_deciding: bool,
+}

@@ -1,0 +1,221 @@
+//! Statements as C.
+
+use super::model::all_within;
+use super::types::{Binding, Code, Type};
+use super::writer::{Meaning, Writer};
+use crate::ir::CheckKind;
+use crate::logic::{Sort, Width};
+use crate::model::typed::{Case, Expression, ExpressionKind, LabelId, Range, Statement, StatementKind};
+
+fn has(block: &[Statement], is_wanted: impl Fn(&StatementKind) -> bool) -> bool {
+    let mut all = Vec::new();
+    all_within(block, &mut all);
+    all.into_iter().any(is_wanted)
+}
+
+impl<'a> Writer<'a> {
+    /// Gives a label of C to each place that a `goto` or a `break` with a name leads to.
+    pub fn name_labels(&mut self, body: &[Statement]) {
+        let mut all = Vec::new();
+        all_within(body, &mut all);
+        for kind in all {
+            let (label, is_after) = match kind {
+                StatementKind::Goto(targets) => (targets[0].0, false),
+                StatementKind::Break(Some(label)) => (*label, true),
+                _ => continue,
+            };
+            let names = &mut self.function.names;
+            self.function
+                .labels
+                .entry((label, is_after))
+                .or_insert_with(|| names.inner(&format!("{}_{label}", if is_after { "after" } else { "label" })));
+        }
+    }
+
+    pub fn block(&mut self, block: &'a [Statement]) {
+        let mut labels = Vec::<LabelId>::new();
+        for statement in block {
+            if let StatementKind::Label(label) = statement.kind {
+                self.place_label(label, false);
+                labels.push(label);
+                continue;
+            }
+            self.comments(statement.place).into_iter().for_each(|comment| self.function.line(comment));
+            self.statement(statement);
+            labels.drain(..).for_each(|label| self.place_label(label, true));
+        }
+    }
+
+    fn place_label(&mut self, label: LabelId, is_after: bool) {
+        if let Some(name) = self.function.labels.get(&(label, is_after)).cloned() {
+            self.function.line(format!("{name}:;"));
+        }
+    }
+
+    fn statement(&mut self, Statement { kind, place }: &'a Statement) {
+        match kind {
+            StatementKind::Assign(pairs) => self.assignment(pairs),
+            StatementKind::Assert(_) => self.function.line(self.source_comment(*place)),
+            StatementKind::Call { targets, callee, arguments, .. } => self.call(targets, callee, arguments, *place),
+            StatementKind::If { .. } => {
+                let (mut rest, mut opening) = (kind, "if");
+                while let StatementKind::If { guard: Some(guard), then, otherwise } = rest {
+                    let guard = self.expression(guard);
+                    self.function.line(format!("{opening} ({}) {{", guard.text));
+                    self.block(then);
+                    match &otherwise[..] {
+                        [only @ Statement { kind: StatementKind::If { .. }, .. }] => {
+                            self.comments(only.place).into_iter().for_each(|comment| self.function.line(comment));
+                            (rest, opening) = (&only.kind, "} else if");
+                        }
+                        _ => return self.otherwise(otherwise),
+                    }
+                }
+            }
+            StatementKind::While { guard: Some(guard), body, .. } => {
+                let guard = self.expression(guard);
+                self.function.line(format!("while ({}) {{", guard.text));
+                self.block(body);
+                self.function.line("}");
+            }
+            StatementKind::For(range, body) => self.counted_loop(range, |this| this.block(body)),
+            StatementKind::Switch { subject, cases, otherwise } => self.switch(subject, cases, otherwise.as_deref()),
+            StatementKind::Break(None) => self.function.line("break;"),
+            StatementKind::Break(Some(label)) => {
+                self.function.line(format!("goto {};", self.function.labels[&(*label, true)]))
+            }
+            StatementKind::Goto(targets) => {
+                self.function.line(format!("goto {};", self.function.labels[&(targets[0].0, false)]))
+            }
+            StatementKind::Return => self.function.line("return;"),
+            _ => drop(self.unsupported(*place, "a choice")),
+        }
+    }
+
+    fn otherwise(&mut self, block: &'a [Statement]) {
+        if !block.is_empty() {
+            self.function.line("} else {");
+            self.block(block);
+        }
+        self.function.line("}");
+    }
+
+    pub fn counted_loop(&mut self, range: &'a Range, body: impl FnOnce(&mut Self)) {
+        let (names, visible) = (self.function.names.clone(), self.function.visible.len());
+        let [low, high] = [&range.low, &range.high].map(|end| self.expression(end));
+        let width = if self.model.holds(range.high.place, CheckKind::Fits(Width::NARROW)) {
+            Width::NARROW
+        } else {
+            Width::WIDE
+        };
+        let index = self
+            .variable(range.index.map_or("i", |local| &self.function.frame.locals[local].name), Type::Integer(width));
+        self.function.frame.meanings.extend(range.index.map(|local| (local, Meaning::Code(index.clone()))));
+        let (declaration, name) = (self.function.visible[&index.text].clone(), &index.text);
+        self.function.line(format!(
+            "for ({declaration} = {}; {name} <= {}; {name}++) {{",
+            low.stored_as(&index.of_type),
+            high.within(Binding::Sum)
+        ));
+        body(self);
+        self.function.line("}");
+        self.function.names = names;
+        self.function.visible.truncate(visible);
+    }
+
+    fn switch(&mut self, subject: &'a Expression, cases: &'a [Case], otherwise: Option<&'a [Statement]>) {
+        let (code, mut blocks) = (self.expression(subject), cases.iter().map(|case| &case.body[..]).chain(otherwise));
+        let is_plain =
+            cases.iter().flat_map(|case| &case.values).all(|value| matches!(*value.kind, ExpressionKind::Value(_)));
+        // In C a `switch` would catch a `break`.
+        let breaks = blocks.any(|block| has(block, |kind| matches!(kind, StatementKind::Break(None))));
+        if is_plain
+            && !breaks
+            && matches!(subject.sort, Sort::Enum(_))
+            && matches!(*subject.kind, ExpressionKind::State(_) | ExpressionKind::Local(_))
+        {
+            self.function.line(format!("switch ({}) {{", code.text));
+            let arms = cases
+                .iter()
+                .map(|case| (&case.values[..], &case.body[..]))
+                .chain(otherwise.map(|block| (&[][..], block)));
+            for (at, (values, block)) in arms.enumerate() {
+                let mut labels: Vec<_> =
+                    values.iter().map(|value| format!("case {}:", self.expression(value).text)).collect();
+                labels.extend((at + 1 == cases.len() + usize::from(otherwise.is_some())).then(|| "default:".into()));
+                let last = labels.pop().unwrap_or_default();
+                labels.into_iter().chain([format!("{last} {{")]).for_each(|label| self.function.line(label));
+                self.block(block);
+                ["break;", "}"].into_iter().for_each(|line| self.function.line(line));
+            }
+            return self.function.line("}");
+        }
+        for (at, case) in cases.iter().enumerate() {
+            let tests = case
+                .values
+                .iter()
+                .map(|value| code.binary("==", Binding::Comparison, &self.expression(value), Type::Bool));
+            let test = tests
+                .reduce(|all, next| all.binary("||", Binding::Or, &next, Type::Bool))
+                .map(|all| all.text)
+                .unwrap_or_default();
+            self.function.line(format!("{}if ({test}) {{", if at == 0 { "" } else { "} else " }));
+            self.block(&case.body);
+        }
+        if cases.is_empty() {
+            self.block(otherwise.unwrap_or_default())
+        } else {
+            self.otherwise(otherwise.unwrap_or_default())
+        }
+    }
+
+    pub fn target(&mut self, target: &'a Expression) -> Code {
+        match &*target.kind {
+            ExpressionKind::State(state) => self.place_of(state, target.place),
+            _ => self.expression(target),
+        }
+    }
+
+    fn assignment(&mut self, pairs: &'a [(Expression, Expression)]) {
+        let mut codes: Vec<_> =
+            pairs.iter().map(|(target, value)| (self.target(target), self.expression(value))).collect();
+        let is_clear = |at: usize| {
+            let name = codes[at]
+                .0
+                .text
+                .rsplit(['.', '>', '*'])
+                .next()
+                .and_then(|last| last.split('[').next())
+                .unwrap_or_default();
+            let may_read =
+                |code: &Code| [name, "state)", "state,", "self)", "self,"].iter().any(|it| code.text.contains(it));
+            !codes[at].0.text.contains('[')
+                && !codes[at + 1..].iter().any(|(target, value)| may_read(target) || may_read(value))
+        };
+        if (1..codes.len()).all(|at| is_clear(at - 1)) {
+            codes.retain(|(target, value)| target.text != value.text);
+            return codes.iter().for_each(|(target, value)| {
+                self.function.line(format!("{} = {};", target.text, value.stored_as(&target.of_type)))
+            });
+        }
+        // All values and all indices are computed before any target changes.
+        let (names, mut writes) = (self.function.names.clone(), Vec::new());
+        self.function.line("{");
+        for (target, value) in codes {
+            let (type_name, next) = (self.type_name(&target.of_type), self.function.names.inner("next"));
+            self.function.line(format!("const {type_name} {next} = {};", value.stored_as(&target.of_type)));
+            let is_computed = target
+                .text
+                .split('[')
+                .skip(1)
+                .any(|index| index.split(']').next().is_some_and(|it| it.parse::<u64>().is_err()));
+            let pointer = is_computed.then(|| self.function.names.inner("target"));
+            pointer
+                .iter()
+                .for_each(|pointer| self.function.line(format!("{type_name} *const {pointer} = &{};", target.text)));
+            writes.push(format!("{} = {next};", pointer.map_or(target.text, |pointer| format!("*{pointer}"))));
+        }
+        writes.into_iter().chain(["}".into()]).for_each(|line| self.function.line(line));
+        self.function.names = names;
+    }
+}

@@ -1,0 +1,196 @@
+//! Turns an execution into a table that leads `run --inputs` along it.
+
+use std::io::Cursor;
+use std::time::Duration;
+
+use indexmap::IndexSet;
+
+use super::cells::Given;
+use super::columns::Columns;
+use super::follower::{Follower, Settings};
+use super::reader::Reader;
+use crate::exec::{Datum, Machine, State, Witness, World};
+use crate::ir::{Action, Edge, Program, Role};
+use crate::kernel::Counterexample;
+use crate::logic::{Term, Value, VariableName};
+use crate::phase::Initial;
+use crate::simulate::{Cell, Limits, Reason, Table};
+use crate::smt::Pool;
+
+type Cells = Vec<Option<Given>>;
+
+pub struct Record<'a> {
+    columns: &'a Columns<'a>,
+    /// The first values that matter and are not the plainest.
+    start: Cells,
+    /// By tick and column. A tick that does not end has only the inputs that it got to.
+    pub rows: Vec<Cells>,
+}
+
+impl<'a> Record<'a> {
+    /// `program` is the system's, perhaps with edges added. `visit` sees each state.
+    pub fn new(
+        columns: &'a Columns<'a>,
+        program: &Program,
+        witness: &Witness,
+        mut visit: impl FnMut(&Machine, &State, &mut World),
+    ) -> Record<'a> {
+        let (machine, blank) = (Machine::new(program), vec![None; columns.all.len()]);
+        let (table, mut state) = (Table::new(columns.plan, &machine), machine.start());
+        let mut world = World { facts: witness.facts.clone(), obligations: Vec::new() };
+        let (mut record, mut held) =
+            (Record { columns, start: blank.clone(), rows: Vec::new() }, vec![None::<Value>; blank.len()]);
+        // Variables that start at any value, until it is clear whether that matters.
+        let is_free = |at: &usize| columns.system.variables[*at].initial == Initial::Any;
+        let mut unread: IndexSet<_> = (0..columns.system.variables.len()).filter(is_free).collect();
+        for step in &witness.path {
+            let (edge, earlier) = (program.edge(*step), &held);
+            // What the execution leaves open keeps its value.
+            let mut oracle = |unknown: &Term| match unknown.as_variable()?.name() {
+                VariableName::Version(input, _) => columns
+                    .position(&input.term())
+                    .and_then(|at| earlier[at].clone())
+                    .or_else(|| input.sort().first_value()),
+                _ => None,
+            };
+            machine.take(&mut state, *step, &mut world, &mut oracle);
+            let mut value = |at: usize| match machine.read(&state, &columns.all[at].subject) {
+                Some(datum) if table.is_placeholder(datum) => None,
+                _ => match machine.evaluate(&state, &columns.all[at].subject, &mut world, &mut oracle) {
+                    Datum::Scalar(value) => Some(value),
+                    _ => None,
+                },
+            };
+            let is_told = matches!((&edge.role, &edge.action), (Role::Initial, _) | (_, Action::Havoc(..)));
+            let written =
+                edge.action.writes().into_iter().filter(|_| is_told).filter_map(|it| columns.position(&it.term()));
+            let picked: Vec<_> = written.filter_map(|at| Some((at, value(at)?))).collect();
+            let ends: Vec<_> =
+                (0..columns.system.variables.len()).filter(|_| edge.role == Role::TickEnd).map(&mut value).collect();
+            record.note(edge, &picked, ends, &mut unread);
+            picked.into_iter().for_each(|(at, value)| held[at] = Some(value));
+            visit(&machine, &state, &mut world);
+        }
+        for at in columns.system.variables.len()..columns.all.len() {
+            let value = world.facts.get(&columns.all[at].subject).cloned().map(Given::Last);
+            record.rows.first_mut().into_iter().for_each(|first| first[at] = value.clone());
+        }
+        record
+    }
+
+    fn note(&mut self, edge: &Edge, picked: &[(usize, Value)], ends: Vec<Option<Value>>, unread: &mut IndexSet<usize>) {
+        let columns = self.columns;
+        if edge.role == Role::TickStart {
+            self.rows.push(vec![None; columns.all.len()]);
+        }
+        if !unread.is_empty() && edge.role != Role::Initial {
+            let read = edge.action.reads();
+            unread.retain(|at| !read.contains(&columns.all[*at].subject) && edge.role != Role::TickEnd);
+            let written = edge.action.writes().into_iter().filter_map(|it| columns.position(&it.term()));
+            written.filter(|at| unread.swap_remove(at)).for_each(|at| self.start[at] = None);
+        }
+        let Some(row) = self.rows.last_mut() else {
+            let is_odd = |(at, value): &&(usize, Value)| {
+                unread.contains(at) && columns.all[*at].domain.plainest().as_ref() != Some(value)
+            };
+            return picked
+                .iter()
+                .filter(is_odd)
+                .for_each(|(at, value)| self.start[*at] = Some(Given::Last(value.clone())));
+        };
+        for (at, value) in picked {
+            row[*at] = Some(match row[*at].take() {
+                None => Given::Last(value.clone()),
+                Some(Given::Last(first)) => Given::Runs(vec![Some(first), Some(value.clone())]),
+                Some(Given::Runs(runs)) => Given::Runs([runs, vec![Some(value.clone())]].concat()),
+            });
+        }
+        for (cell, end) in row.iter_mut().zip(ends).filter(|(_, end)| end.is_some()) {
+            if cell.as_ref().and_then(Given::last) != end.as_ref() {
+                *cell = end.map(Given::Last);
+            }
+        }
+    }
+
+    /// With the columns that are `wanted`. Unless it `is_dense`, a row that repeats the one before is left out.
+    pub fn csv(&self, wanted: impl Fn(usize) -> bool, is_dense: bool) -> String {
+        let all = &self.columns.all;
+        let is_fixed = |at: usize| {
+            self.start[at].is_some()
+                || self.columns.is_constant(at) && self.rows.first().is_some_and(|first| first[at].is_some())
+        };
+        let shown: Vec<_> =
+            (0..all.len()).filter(|at| all[*at].node.is_some() && wanted(*at) || is_fixed(*at)).collect();
+        let texts = |cells: &Cells, is_start: bool| {
+            let text = |at: &usize| match &cells[*at] {
+                _ if !is_start && !wanted(*at) && !self.columns.is_constant(*at) => String::new(),
+                Some(Given::Last(value)) if !all[*at].is_input && !is_start && all[*at].node.is_some() => {
+                    Cell::Scalar(value.clone()).readable("").unwrap_or_default()
+                }
+                cell => cell.as_ref().map(Given::to_string).unwrap_or_default(),
+            };
+            shown.iter().map(text).collect::<Vec<_>>()
+        };
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        let mut write = |tick: &str, cells: &[String]| {
+            writer
+                .write_record([tick].into_iter().chain(cells.iter().map(String::as_str)))
+                .expect("memory takes any row");
+        };
+        write("tick", &Vec::from_iter(shown.iter().map(|at| all[*at].name.clone())));
+        if self.start.iter().any(Option::is_some) || self.rows.is_empty() {
+            write("start", &texts(&self.start, true));
+        }
+        let mut earlier = None;
+        for (tick, row) in self.rows.iter().enumerate() {
+            let (cells, is_plain) = (
+                texts(row, false),
+                shown.iter().all(|at| {
+                    all[*at].is_input && !matches!(row[*at], Some(Given::Runs(_))) || !wanted(*at) || row[*at].is_none()
+                }),
+            );
+            if is_dense || !is_plain || earlier.as_ref() != Some(&cells) || tick + 1 == self.rows.len() {
+                write(&tick.to_string(), &cells);
+            }
+            earlier = Some(cells);
+        }
+        String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+    }
+}
+
+/// The inputs alone if they lead to the failure. Otherwise `*` has a say, and the nodes that use it are added.
+pub fn counterexample_table(columns: &Columns, found: &Counterexample, pool: &Pool) -> String {
+    let record = Record::new(columns, &found.program, &found.witness, |_, _, _| {});
+    let chooses = |node: usize| {
+        let update =
+            columns.system.nodes[node].update.as_ref().and_then(|it| columns.plan.program_from(it.procedure.clone()));
+        update.is_some_and(|program| program.procedures.iter().any(|graph| super::certainty::has_choice(graph)))
+    };
+    let choosers: Vec<_> = (0..columns.system.nodes.len()).map(chooses).collect();
+    let inputs = record.csv(|at| columns.all[at].is_input, false);
+    let fails = |table: &str| {
+        let settings = Settings {
+            tolerance: Default::default(),
+            most_steps: Limits::default().steps,
+            timeout: Duration::from_secs(2),
+            wants_rows: false,
+        };
+        let (mut reader, mut follower) =
+            (Reader::new(columns, Cursor::new(table)).ok()?, Follower::new(columns, pool, settings));
+        let mut ahead = None;
+        let stop = loop {
+            let Some(entry) = ahead.take().or_else(|| reader.entry().ok()?) else { break follower.finish().err()? };
+            match follower.advance(entry) {
+                Ok(rest) => ahead = rest,
+                Err(stop) => break stop,
+            }
+        };
+        Some(matches!(stop.reason, Reason::Failed(_) | Reason::TooManyPhases))
+    };
+    match choosers.contains(&true) && fails(&inputs) != Some(true) {
+        true => {
+            record.csv(|at| columns.all[at].is_input || columns.all[at].node.is_some_and(|node| choosers[node]), false)
+        }
+        false => inputs,
+    }
+}

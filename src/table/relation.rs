@@ -1,0 +1,104 @@
+//! The start and one tick of a system as formulas, with variables added that record the phases and the runs of inputs.
+
+use std::sync::Arc;
+
+use super::columns::Columns;
+use crate::ir::{Action, Check, Edge, Procedure, Role};
+use crate::kernel::{Clauses, Cuts, Question};
+use crate::logic::{Integer, Sort, Term, Variable};
+use crate::smt::Stop;
+
+pub(super) struct Relation {
+    pub question: Question,
+    /// The first block is the start, and the second a tick.
+    pub clauses: Clauses,
+    /// Loops inside a tick are unrolled for so many rounds.
+    pub rounds: usize,
+    /// Each column whose runs are recorded, with how many of them.
+    pub recorded: Vec<(usize, usize)>,
+}
+
+/// The phases of a tick, as the digits of one number.
+pub(super) fn phases_entered() -> Variable {
+    Variable::ghost("phases entered", 0, Sort::Int)
+}
+
+pub(super) fn phases_as_number(phases: &[u32], columns: &Columns) -> Term {
+    let base = Integer::from(columns.system.phases.len() + 1);
+    Term::integer(phases.iter().fold(Integer::ZERO, |number, phase| number * &base + Integer::from(phase + 1)))
+}
+
+pub(super) fn run_count(column: usize) -> Variable {
+    Variable::ghost("runs", column, Sort::Int)
+}
+
+pub(super) fn value_at_run(columns: &Columns, column: usize, run: usize) -> Variable {
+    Variable::ghost("run", run * columns.all.len() + column, columns.all[column].subject.sort().clone())
+}
+
+/// The edges that were there keep their positions.
+fn follow_with(graph: &mut Procedure, edge: usize, pairs: Vec<(Variable, Term)>) {
+    let between = graph.add_location();
+    let to = std::mem::replace(&mut graph.edges[edge].to, between);
+    graph.edges.push(Edge::hidden(between, to, Action::Assign(pairs)));
+}
+
+impl Relation {
+    pub fn new(columns: &Columns, rounds: usize, recorded: Vec<(usize, usize)>) -> Result<Relation, Stop> {
+        let (mut program, point, zero) = (columns.program.clone(), Check::probe("point"), Term::integer(0));
+        let (entered, base) = (phases_entered(), Term::integer(columns.system.phases.len() + 1));
+        let counters = || recorded.iter().map(|(column, _)| run_count(*column)).chain([entered.clone()]);
+        let mut kept: Vec<_> =
+            columns.system.variables.iter().map(|state| state.variable.clone()).chain(counters()).collect();
+        kept.extend(
+            recorded.iter().flat_map(|(column, runs)| (0..*runs).map(|run| value_at_run(columns, *column, run))),
+        );
+        for (graph, original) in program.procedures.iter_mut().zip(&columns.program.procedures) {
+            for (position, edge) in original.edges.iter().enumerate() {
+                let mut pairs = Vec::new();
+                match (&edge.role, &edge.action) {
+                    (Role::TickStart, _) => pairs.extend(counters().map(|counter| (counter, zero.clone()))),
+                    (Role::Phase(name), _) => {
+                        let digit = Term::integer(columns.system.phase_named(name).unwrap_or(0) + 1);
+                        pairs.push((entered.clone(), base.times(&entered.term()).plus(&digit)));
+                    }
+                    (_, Action::Havoc(picked, _)) => {
+                        for (column, runs) in &recorded {
+                            let (subject, count) = (&columns.all[*column].subject, run_count(*column));
+                            let at_run =
+                                |run| (value_at_run(columns, *column, run), count.term().equals(&Term::integer(run)));
+                            if picked.iter().any(|each| each.term() == *subject) {
+                                pairs.extend(
+                                    (0..*runs)
+                                        .map(at_run)
+                                        .map(|(own, is_now)| (own.clone(), is_now.choose(subject, &own.term()))),
+                                );
+                                pairs.push((count.clone(), count.term().plus(&Term::integer(1))));
+                            }
+                        }
+                    }
+                    _ => {}
+                }
+                if !pairs.is_empty() {
+                    follow_with(Arc::make_mut(graph), position, pairs);
+                }
+            }
+        }
+        let unfit = || Stop::gave_up("the system is recursive or too large");
+        Arc::make_mut(&mut program.procedures[0]).add_failure(
+            columns.program.point().ok_or_else(unfit)?,
+            true.into(),
+            &point,
+        );
+        let question = Question::new(&program, &[point]);
+        let unfolded = Some(question.unfolded()).filter(|it| it.complete && !it.has_calls()).ok_or_else(unfit)?;
+        let at = unfolded
+            .entry()
+            .checks()
+            .next()
+            .and(unfolded.entry().edges.iter().find(|edge| edge.fails()))
+            .map(|edge| edge.from);
+        let clauses = Clauses::new(question.searched(), Cuts { at: Vec::from_iter(at), rounds: Some(rounds), kept });
+        Ok(Relation { question, clauses, rounds, recorded })
+    }
+}

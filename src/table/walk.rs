@@ -1,0 +1,260 @@
+//! One tick on the interpreter, along a solver's path or with the plainest choices that a table leaves.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use super::cells::{Entry, Given};
+use super::columns::Columns;
+use crate::exec::{Datum, Facts, Machine, Oracle, Silent, State, World};
+use crate::ir::{Action, CheckKind, Edge, Owner, Role, Site, Step};
+use crate::logic::{Domain, Rational, Term, Value, Variable, VariableName, Version};
+use crate::simulate::{Progress, Reason, Scene, Stop, Table, expand_quantifiers};
+use crate::text::count;
+
+/// A state between two ticks, with what is known of the inputs that it still refers to.
+#[derive(Clone)]
+pub(super) struct Exact {
+    pub state: State,
+    pub facts: Facts,
+}
+
+pub(super) struct Walked {
+    pub end: Exact,
+    pub phases: Vec<u32>,
+    /// The first claim that fails there.
+    pub failure: Option<Box<Stop>>,
+    /// Each cell that differs, with the model's value. The phases have no column.
+    pub differences: Vec<(Option<usize>, String)>,
+}
+
+pub(super) enum Snag {
+    /// At a failed check or a limit.
+    Stopped(Box<Stop>),
+    /// At a domain or an assumption that the values do not meet.
+    Blocked(Box<Stop>),
+    /// Only a solver can tell whether the tick is possible.
+    Open,
+}
+
+pub(super) struct Walker<'a> {
+    pub columns: &'a Columns<'a>,
+    pub machine: Machine<'a>,
+    pub table: Table,
+    pub tolerance: Rational,
+    pub most_steps: usize,
+    /// Checks that were reached but could not be evaluated.
+    pub skipped: BTreeSet<Site>,
+}
+
+struct Walk<'w> {
+    entry: &'w Entry,
+    state: State,
+    world: World,
+    progress: Progress,
+    /// By column, what has been picked in this tick.
+    picks: Vec<(usize, Option<Value>)>,
+    failure: Option<Box<Stop>>,
+}
+
+impl Walker<'_> {
+    /// What an unknown is when nothing speaks of it. An axiom may, so then a function has none.
+    pub fn plainest(&self, unknown: &Term) -> Option<Value> {
+        let Some(input) = unknown.as_variable() else {
+            return unknown.sort().first_value().filter(|_| self.machine.program.axioms.is_empty());
+        };
+        let VariableName::Version(variable, _) = input.name() else { return unknown.sort().first_value() };
+        let owner = self.machine.program.procedures.iter().find(|graph| Some(&graph.name) == variable.name().routine());
+        owner.map_or(unknown.sort().first_value(), |graph| graph.start_domain(variable).plainest())
+    }
+
+    pub fn guess(&mut self, from: Exact, entry: &Entry) -> Result<Walked, Snag> {
+        if entry.tick.is_none() && !self.machine.program.axioms.is_empty() {
+            return Err(Snag::Open);
+        }
+        let (mut skipped, this) = (BTreeSet::new(), &*self);
+        let walked = this.walk(from, entry, None, &mut |unknown: &Term| this.plainest(unknown), &mut skipped);
+        self.skipped.extend(skipped);
+        walked
+    }
+
+    /// Without a `path`, an input has the table's value, or else keeps its own; and `*` is false.
+    pub fn walk(
+        &self,
+        from: Exact,
+        entry: &Entry,
+        mut path: Option<&mut dyn Iterator<Item = Step>>,
+        oracle: &mut impl Oracle,
+        skipped: &mut BTreeSet<Site>,
+    ) -> Result<Walked, Snag> {
+        let (program, machine, point) = (self.machine.program, &self.machine, self.machine.program.point());
+        let (world, progress) = (
+            World { facts: from.facts, obligations: Vec::new() },
+            Progress { ticks: entry.tick.unwrap_or(0), phases: Vec::new() },
+        );
+        let mut walk = Walk { entry, state: from.state, world, progress, picks: Vec::new(), failure: None };
+        for (column, given) in
+            entry.cells.iter().filter(|(column, _)| self.columns.is_constant(*column) && entry.tick.is_none())
+        {
+            walk.world
+                .facts
+                .extend(given.last().map(|value| (self.columns.all[*column].subject.clone(), value.clone())));
+        }
+        for _ in 0..self.most_steps {
+            let (failures, ways): (Vec<_>, Vec<_>) =
+                machine.outgoing(&walk.state).partition(|it| program.edge(*it).fails());
+            failures.into_iter().try_for_each(|step| self.judge(&mut walk, program.edge(step), oracle, skipped))?;
+            let mut is_open = |step: &&Step| match &program.edge(**step).action {
+                Action::Assume(test) => {
+                    machine.evaluate(&walk.state, test, &mut walk.world, oracle).truth() != Some(false)
+                }
+                _ => true,
+            };
+            let step = match &mut path {
+                Some(path) => path.next().filter(|step| ways.contains(step)),
+                None => ways.iter().skip(1).rfind(&mut is_open).or(ways.first()).copied(),
+            };
+            let (step, assumed) = (step.ok_or(Snag::Open)?, walk.world.obligations.len());
+            let edge = program.edge(step);
+            if matches!(edge.role, Role::Phase(_))
+                && walk.progress.phases.len() >= self.columns.system.options.max_phase_steps
+            {
+                let message = format!("the run enters more than {}", count(walk.progress.phases.len(), "phase"));
+                return Err(Snag::Stopped(self.scene(&mut walk).stop(Reason::TooManyPhases, edge, message).into()));
+            }
+            if let (Action::Havoc(picked, condition), None) = (&edge.action, &path) {
+                picked.iter().for_each(|variable| self.pick(&mut walk, variable, condition));
+            }
+            if !machine.take(&mut walk.state, step, &mut walk.world, oracle) {
+                return Err(Snag::Blocked(self.scene(&mut walk).stop(Reason::Mismatch, edge, String::new()).into()));
+            }
+            if path.is_some() || matches!(edge.role, Role::Passed(_)) {
+                walk.world.obligations.truncate(assumed);
+            }
+            self.note(&mut walk, edge, oracle)?;
+            if walk.state.frame.call.is_none() && Some(walk.state.frame.location) == point {
+                return self.finish(walk, oracle);
+            }
+        }
+        let (edge, message) = (
+            &program.procedures[0].edges[0],
+            format!("the tick is still running after {}", count(self.most_steps, "step")),
+        );
+        let edge = machine.outgoing(&walk.state).next().map_or(edge, |step| program.edge(step));
+        let stop = self.scene(&mut walk).stop(Reason::Limit, edge, message);
+        Err(Snag::Stopped(stop.help("it may never end; if it is only long, raise `--max-steps`").into()))
+    }
+
+    fn scene<'w>(&'w self, walk: &'w mut Walk) -> Scene<'w> {
+        let Walk { state, world, progress, .. } = walk;
+        Scene { plan: self.columns.plan, machine: &self.machine, state, world, progress }
+    }
+
+    fn judge(
+        &self,
+        walk: &mut Walk,
+        edge: &Edge,
+        oracle: &mut impl Oracle,
+        skipped: &mut BTreeSet<Site>,
+    ) -> Result<(), Snag> {
+        let Some(check) = edge.check().filter(|check| check.kind != CheckKind::Cover) else { return Ok(()) };
+        let (mut evaluate, condition) =
+            (|term: &Term| self.machine.evaluate(&walk.state, term, &mut walk.world, oracle), edge.action.terms()[0]);
+        let truth = evaluate(condition).truth().or_else(|| {
+            let expanded = expand_quantifiers(condition, &mut |leaf| evaluate(leaf).term().as_value().cloned());
+            evaluate(&expanded).truth()
+        });
+        match truth {
+            None => drop(skipped.insert(check.site)),
+            Some(false) => {}
+            Some(true) => {
+                let stop = Box::new(self.scene(walk).failure(edge, check.kind));
+                // A claim only observes.
+                let Owner::Claim(_) = check.site.owner else { return Err(Snag::Stopped(stop)) };
+                walk.failure.get_or_insert(stop);
+            }
+        }
+        Ok(())
+    }
+
+    fn pick(&self, walk: &mut Walk, variable: &Variable, condition: &Term) {
+        let (subject, column) = (variable.term(), self.columns.position(&variable.term()));
+        let run = walk.picks.iter().filter(|(own, _)| Some(*own) == column).count();
+        let given = column.and_then(|column| walk.entry.cell(column)?.at_run(run).cloned());
+        let value = given.or_else(|| {
+            let (domain, held) = (
+                Domain::implied(&subject, condition),
+                self.machine.evaluate(&walk.state, &subject, &mut walk.world, &mut Silent),
+            );
+            held.term().as_value().filter(|held| domain.contains(held)).cloned().or_else(|| domain.plainest())
+        });
+        let input = variable.version(Version::Step(walk.state.steps + 1)).term();
+        walk.world.facts.extend(value.map(|value| (input, value)));
+    }
+
+    fn note(&self, walk: &mut Walk, edge: &Edge, oracle: &mut impl Oracle) -> Result<(), Snag> {
+        walk.progress.note(edge);
+        for variable in edge.action.writes() {
+            if let (Action::Havoc(..), Some(column)) = (&edge.action, self.columns.position(&variable.term())) {
+                let value = self.machine.evaluate(&walk.state, &variable.term(), &mut walk.world, oracle);
+                walk.picks.push((column, value.term().as_value().cloned()));
+            }
+            if matches!(self.machine.read(&walk.state, &variable.term()), Some(Datum::Scalar(value)) if value.is_huge())
+            {
+                let stop = self.scene(walk).stop(
+                    Reason::Limit,
+                    edge,
+                    format!("the exact value of `{variable}` grows too long"),
+                );
+                let stop =
+                    Stop { values: Vec::new(), ..stop }.help("numbers are never rounded, so use a shorter table");
+                return Err(Snag::Stopped(stop.into()));
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&self, mut walk: Walk, oracle: &mut impl Oracle) -> Result<Walked, Snag> {
+        let (machine, mut held) = (&self.machine, FxHashSet::default());
+        for variable in machine.globals.iter().chain(machine.program.procedures[0].variables()) {
+            if !machine.read(&walk.state, &variable.term()).is_some_and(|datum| self.table.is_placeholder(datum)) {
+                let settled = machine.evaluate(&walk.state, &variable.term(), &mut walk.world, oracle);
+                held.extend(if let Datum::Scalar(_) = settled {
+                    Default::default()
+                } else {
+                    settled.term().variables()
+                });
+                machine.write(&mut walk.state, variable, settled);
+            }
+        }
+        let phase = |name: &crate::logic::Name| self.columns.system.phase_named(name).map(|at| at as u32);
+        let phases: Vec<_> = walk.progress.phases.iter().filter_map(phase).collect();
+        let mut differences = Vec::new();
+        for (position, given) in &walk.entry.cells {
+            let column = &self.columns.all[*position];
+            if machine.read(&walk.state, &column.subject).is_some_and(|datum| self.table.is_placeholder(datum)) {
+                continue;
+            }
+            let found = machine.evaluate(&walk.state, &column.subject, &mut walk.world, oracle);
+            let Datum::Scalar(found) = found else { return Err(Snag::Open) };
+            let picks = Vec::from_iter(walk.picks.iter().filter(|(own, _)| own == position).map(|(_, it)| it.clone()));
+            let is_alike = |(given, picked): (&Option<Value>, &Option<Value>)| given.is_none() || given == picked;
+            match given {
+                Given::Runs(runs) if runs.len() != picks.len() || !runs.iter().zip(&picks).all(is_alike) => {
+                    differences.push((Some(*position), count(picks.len(), "run")));
+                }
+                _ if given.last().is_none_or(|given| column.agrees(&found, given, &self.tolerance)) => {}
+                _ => differences.push((Some(*position), found.to_string())),
+            }
+        }
+        if walk.entry.phases.as_ref().is_some_and(|given| *given != phases) {
+            differences.push((None, walk.progress.phases.join(" ")));
+        }
+        if !walk.world.obligations.is_empty() {
+            return Err(Snag::Open);
+        }
+        let mut facts = walk.world.facts;
+        facts.retain(|unknown, _| unknown.variables().iter().all(|input| held.contains(input)));
+        Ok(Walked { end: Exact { state: walk.state, facts }, phases, failure: walk.failure, differences })
+    }
+}
