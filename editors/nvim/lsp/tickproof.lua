@@ -17,7 +17,7 @@ return {
   root_markers = { '.git' },
   commands = {
     ['tickproof.showGraph'] = at_arguments(tickproof.graph),
-    ['tickproof.showTrace'] = at_arguments(tickproof.trace),
+    ['tickproof.showTrace'] = at_arguments(tickproof.timeline),
     ['tickproof.debug'] = at_arguments(tickproof.debug),
   },
   handlers = {

@@ -31,7 +31,8 @@ export async function commandTarget(uri?: string | vscode.Uri, line?: unknown): 
   return cursors.find((cursor) => cursor.document === document) ?? { document, line: 1 };
 }
 
-export async function reveal(checked: vscode.TextDocument, place: Place, preserveFocus: boolean): Promise<void> {
+/** The focus stays in the panel, whose keys would otherwise be typed into the source. */
+export async function reveal(checked: vscode.TextDocument, place: Place): Promise<void> {
   if (place.file === STANDARD_FILE) return;
   // The imports of an untitled document start where the server runs.
   const imported = place.file && path.resolve(vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? "", place.file);
@@ -43,7 +44,7 @@ export async function reveal(checked: vscode.TextDocument, place: Place, preserv
   await vscode.window.showTextDocument(document, {
     viewColumn: shown?.viewColumn ?? vscode.ViewColumn.One,
     selection: new vscode.Range(position, position),
-    preserveFocus,
+    preserveFocus: true,
     // A preview would take the place of the checked file's, and so close it.
     preview: document === checked ? undefined : false,
   });

@@ -1,7 +1,7 @@
 // Joins the server, the views and the commands.
 
 import * as vscode from "vscode";
-import { debug, registerDebugger } from "./debugging";
+import { Debugging } from "./debugging";
 import { commandTarget, type Target } from "./documents";
 import { PATH_SETTING } from "./executable";
 import { GraphPanel } from "./graphPanel";
@@ -32,11 +32,11 @@ export function activate(context: vscode.ExtensionContext): void {
   running = server;
   const results = new Results(server, context.subscriptions);
   const graph = new GraphPanel(context, results, server);
-  const trace = new TracePanel(context, results);
+  const debugging = new Debugging(context, server, results);
+  const trace = new TracePanel(context, results, server, debugging);
   const requirements = new RequirementsPanel(context, results);
   showGutterMarks(context, results);
   showStatusBar(context, server, results);
-  registerDebugger(context);
   context.subscriptions.push(
     files,
     fileCommand("recheck", ({ document }) => server.check(document.uri.toString())),
@@ -44,8 +44,8 @@ export function activate(context: vscode.ExtensionContext): void {
     fileCommand("exportGraph", (target) => graph.export(target)),
     fileCommand("showTrace", (target) => trace.show(target)),
     fileCommand("showRequirements", (target) => requirements.show(target)),
-    fileCommand("debug", (target) => debug(target, "counterexample")),
-    fileCommand("simulate", (target) => debug(target, "run")),
+    fileCommand("debug", (target) => debugging.debug(target)),
+    fileCommand("simulate", (target) => debugging.simulate(target)),
     vscode.commands.registerCommand("tickproof.restart", () => server.restart()),
     vscode.commands.registerCommand("tickproof.showLog", () => server.log.show()),
     vscode.workspace.onDidChangeConfiguration((event) => {

@@ -1,6 +1,6 @@
 // What the extension and its pages tell each other.
 
-import type { Place } from "./protocol";
+import type { Place, Step } from "./protocol";
 import type { Requirement } from "./requirements";
 import type { Trace } from "./traces";
 
@@ -25,5 +25,30 @@ export interface RequirementsView extends View {
   requirements?: Requirement[];
 }
 
+export interface Ticks {
+  first: number;
+  last: number;
+}
+
 export type PageMessage =
-  { type: "ready" } | { type: "choose"; index: number } | { type: "reveal"; place: Place } | { type: "action" };
+  | { type: "ready" }
+  | { type: "choose"; index: number }
+  | { type: "reveal"; place: Place }
+  | { type: "action"; tick?: number }
+  // No ticks means what runs before the first.
+  | { type: "unfold"; ticks: Ticks | null; request: number }
+  | { type: "locate"; row: number; signal: number };
+
+/** Answers `unfold`. */
+export interface StepsMessage {
+  type: "steps";
+  request: number;
+  steps: Step[];
+  failure?: string;
+}
+
+export type HostMessage =
+  | { type: "view"; view: View }
+  | StepsMessage
+  // The debugger has stopped in this tick.
+  | { type: "tick"; tick: number };

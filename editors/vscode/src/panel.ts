@@ -4,7 +4,8 @@ import path from "node:path";
 import * as vscode from "vscode";
 import { cursorTarget, reveal, type Target } from "./documents";
 import { followEdits } from "./lines";
-import type { PageMessage, View } from "./messages";
+import type { HostMessage, PageMessage, View } from "./messages";
+import type { Place } from "./protocol";
 import type { Results } from "./results";
 
 const REDRAW_DELAY_MILLISECONDS = 150;
@@ -21,7 +22,7 @@ export abstract class Panel<PageView extends View> {
   protected abstract readonly heading: string;
   protected abstract view(target: Target): PageView | Promise<PageView>;
   protected abstract choose(index: number, target: Target): void;
-  protected abstract act(target: Target): Thenable<unknown>;
+  protected abstract act(target: Target, tick?: number): Thenable<unknown>;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -65,12 +66,27 @@ export abstract class Panel<PageView extends View> {
     this.timer = setTimeout(() => void this.draw(drawing), REDRAW_DELAY_MILLISECONDS);
   }
 
+  protected post(message: HostMessage): void {
+    void this.panel?.webview.postMessage(message);
+  }
+
+  protected async receive(message: PageMessage, target: Target): Promise<void> {
+    if (message.type === "choose") this.choose(message.index, target);
+    if (message.type === "choose" || message.type === "ready") this.redraw();
+    if (message.type === "reveal") await this.reveal(target.document, message.place);
+    if (message.type === "action") await this.act(target, message.tick);
+  }
+
+  protected reveal(document: vscode.TextDocument, place: Place): Promise<void> {
+    this.visited = place.file;
+    return reveal(document, place);
+  }
+
   private async draw(drawing: number): Promise<void> {
     if (this.target === undefined || !this.panel?.visible) return;
-    const { webview } = this.panel;
     const closed: View = { choices: [], chosen: 0, notice: "The file is closed." };
     const view = this.target.document.isClosed ? closed : await this.view(this.target);
-    if (drawing === this.drawing) await webview.postMessage(view);
+    if (drawing === this.drawing) this.post({ type: "view", view });
   }
 
   private create(): vscode.WebviewPanel {
@@ -81,23 +97,18 @@ export abstract class Panel<PageView extends View> {
       { enableScripts: true, retainContextWhenHidden: true, localResourceRoots: [this.context.extensionUri] },
     );
     panel.webview.html = this.html(panel.webview);
-    panel.webview.onDidReceiveMessage((message: PageMessage) => this.receive(message));
+    panel.webview.onDidReceiveMessage((message: PageMessage) => {
+      if (this.target === undefined) return;
+      this.receive(message, this.target).catch((error: unknown) => {
+        void vscode.window.showErrorMessage((error as Error).message);
+      });
+    });
     panel.onDidChangeViewState(() => this.redraw());
     panel.onDidDispose(() => {
       this.panel = this.target = undefined;
       this.drawing++;
     });
     return panel;
-  }
-
-  private async receive(message: PageMessage): Promise<void> {
-    if (this.target === undefined) return;
-    if (message.type === "choose") this.choose(message.index, this.target);
-    if (message.type === "choose" || message.type === "ready") this.redraw();
-    // Rows of a table are walked with the keyboard, so the focus stays there.
-    if (message.type === "reveal") this.visited = message.place.file;
-    if (message.type === "reveal") await reveal(this.target.document, message.place, this.page !== "graph");
-    if (message.type === "action") await this.act(this.target);
   }
 
   private html(webview: vscode.Webview): string {
@@ -111,6 +122,7 @@ export abstract class Panel<PageView extends View> {
           <meta charset="utf-8">
           <meta http-equiv="Content-Security-Policy" content="${policy}">
           <link rel="stylesheet" href="${address("media/panel.css")}">
+          <link rel="stylesheet" href="${address("media/timeline.css")}">
         </head>
         <body>
           <header><select aria-label="What to show" hidden></select><nav></nav></header>

@@ -28,10 +28,40 @@ export interface Step extends Place {
   text: string;
   depth: number;
   changes: Values;
+  /** Null before the first tick, and in a procedure. */
+  tick?: number | null;
 }
+
+export interface Signal extends Place {
+  name: string;
+  input: boolean;
+  type: "bool" | "number" | "symbol";
+}
+
+/** One tick, or a stretch in which only counters advance. Both ticks are null before the first. */
+export interface TimelineRow {
+  first_tick: number | null;
+  last_tick: number | null;
+  /** Of each signal, at the end of the row. */
+  values: (string | null)[];
+  /** Positions in `signals`. */
+  deciding: number[];
+  varying: number[];
+}
+
+export interface Timeline {
+  signals: Signal[];
+  rows: TimelineRow[];
+  rows_left_out: number;
+  loop_start: number | null;
+}
+
+/** Names an execution by its position in the `checks` or the `sccs` of a report. */
+export type ExecutionName = { version: number } & ({ check: number } | { scc: number });
 
 export interface Execution {
   trace?: Step[] | null;
+  timeline?: Timeline | null;
   inputs?: Values;
   values?: Values;
 }
@@ -39,6 +69,9 @@ export interface Execution {
 export interface Check extends Place, Execution {
   kind: string;
   status: CheckStatus;
+  end_line?: number;
+  /** The steps that reach a cover. */
+  witness?: Step[] | null;
   /** Of a requirement or a cover. */
   name?: string;
   description?: string | null;

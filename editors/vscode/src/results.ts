@@ -35,7 +35,9 @@ export class Results {
       vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
         if (contentChanges.length > 0) this.outdate(document, contentChanges);
       }),
-      vscode.workspace.onDidCloseTextDocument((document) => this.entries.delete(document)),
+      vscode.workspace.onDidCloseTextDocument((document) => {
+        if (this.entries.delete(document)) this.emitter.fire(document);
+      }),
     );
   }
 
@@ -53,6 +55,20 @@ export class Results {
     return finished && report?.version === document.version ? report : undefined;
   }
 
+  /** The report on the present text, once the check that is under way has ended. */
+  async settled(document: vscode.TextDocument): Promise<Report | undefined> {
+    while (this.state(document) === "checking") {
+      await new Promise<void>((resolve) => {
+        const listener = this.onChange(() => {
+          listener.dispose();
+          resolve();
+        });
+      });
+    }
+    if (this.current(document) === undefined) await this.fetch(document);
+    return this.current(document);
+  }
+
   marks(document: vscode.TextDocument): Mark[] {
     return this.entries.get(document)?.marks ?? [];
   }
@@ -60,7 +76,8 @@ export class Results {
   private receive(status: Status): void {
     const document = openDocument(vscode.Uri.parse(status.uri));
     if (document === undefined) return;
-    this.entries.set(document, { marks: [], ...this.entries.get(document), status });
+    // A recheck of the same text may find other counterexamples, so the last report is void.
+    this.entries.set(document, { marks: this.marks(document), status });
     this.emitter.fire(document);
     if (status.state === "done") void this.fetch(document);
   }

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { CloseAction, ErrorAction, LanguageClient, type LanguageClientOptions } from "vscode-languageclient/node";
 import { LANGUAGES } from "./documents";
 import { findFault, PATH_SETTING, serverProgram } from "./executable";
-import type { Graph, GraphRequest, Report, Status } from "./protocol";
+import type { ExecutionName, Graph, GraphRequest, Report, Status, Step } from "./protocol";
 
 const CLIENT_COMMANDS = ["tickproof.showGraph", "tickproof.showTrace", "tickproof.debug"];
 const CRASH_WINDOW_MILLISECONDS = 180_000;
@@ -52,6 +52,14 @@ export class Server {
 
   graph(request: GraphRequest): Promise<Graph> {
     return this.request("tickproof/graph", request);
+  }
+
+  steps(uri: string, execution: ExecutionName, first: number, last: number): Promise<Step[]> {
+    return this.request("tickproof/steps", { uri, ...execution, first_tick: first, last_tick: last });
+  }
+
+  counterexample(uri: string, execution: ExecutionName): Promise<unknown> {
+    return this.request("tickproof/counterexample", { uri, ...execution });
   }
 
   check(uri: string): Promise<unknown> {

@@ -1,8 +1,8 @@
-// Violated checks, divergences and C2* witnesses, in one shape that a table can show.
+// Violated checks, reached covers, divergences and C2* witnesses, in one shape that a page can show.
 
 import { componentStatus } from "./marks";
 import { lineLabel } from "./places";
-import type { Check, Component, Execution, Report, Step, Values, Witness } from "./protocol";
+import type { Check, Component, Execution, ExecutionName, Report, Step, Timeline, Values, Witness } from "./protocol";
 
 const MOST_NAMED_PHASES = 4;
 
@@ -10,7 +10,13 @@ export interface Trace {
   title: string;
   /** In the checked file. */
   line: number;
+  lastLine: number;
+  /** False for a reached cover. */
+  isFailure: boolean;
+  /** A C2* witness has none. */
+  execution?: ExecutionName;
   steps: Step[];
+  timeline?: Timeline;
   inputs: Values;
   /** The variables of the failed condition. */
   values: Values;
@@ -21,27 +27,50 @@ export function componentName(phases: string[]): string {
   return `{${[...phases.slice(0, MOST_NAMED_PHASES), ...more].join(", ")}}`;
 }
 
-/** In source order. */
-export function tracesOf(report: Report): Trace[] {
-  // No execution shows that a cover is out of reach.
-  const checks = report.checks.filter(({ kind, status }) => status === "violated" && kind !== "cover").map(checkTrace);
-  const components = report.sccs.filter((component) => componentStatus(component) === "violated");
-  return [...checks, ...components.flatMap(componentTrace)].sort((left, right) => left.line - right.line);
+/** In source order, each with a title of its own. */
+export function tracesOf({ checks, sccs, version }: Report): Trace[] {
+  const traces = [
+    ...checks.flatMap((each, check) => checkTrace(each, { version, check })),
+    ...sccs.flatMap((each, scc) => componentTrace(each, { version, scc })),
+  ].sort((left, right) => left.line - right.line);
+  const counts = new Map<string, number>();
+  return traces.map((each) => {
+    const count = (counts.get(each.title) ?? 0) + 1;
+    counts.set(each.title, count);
+    return count === 1 ? each : { ...each, title: `${each.title} (${count})` };
+  });
 }
 
+export function tracesAt(traces: Trace[], line: number): Trace[] {
+  return traces.filter((each) => each.line <= line && line <= each.lastLine);
+}
+
+/** A reached cover comes before a failure only on its own lines. */
 export function nearestTrace(traces: Trace[], line: number): Trace | undefined {
-  return traces.toSorted((left, right) => Math.abs(left.line - line) - Math.abs(right.line - line))[0];
+  const sorted = traces.toSorted(
+    (left, right) =>
+      Number(right.isFailure) - Number(left.isFailure) || Math.abs(left.line - line) - Math.abs(right.line - line),
+  );
+  return tracesAt(sorted, line)[0] ?? sorted[0];
 }
 
-function trace(title: string, line: number, execution: Execution): Trace {
-  const { trace: steps, inputs = {}, values = {} } = execution;
-  return { title, line, steps: steps ?? [], inputs, values };
+function trace(title: string, line: number, found: Execution, execution?: ExecutionName): Trace {
+  const { trace: steps, timeline, inputs = {}, values = {} } = found;
+  const contents = { steps: steps ?? [], timeline: timeline ?? undefined, inputs, values };
+  return { title, line, lastLine: line, isFailure: true, execution, ...contents };
 }
 
-function checkTrace(check: Check): Trace {
+function checkTrace(check: Check, execution: ExecutionName): Trace[] {
+  // No execution shows that a cover is out of reach.
+  const isFailure = check.kind !== "cover";
+  if (isFailure ? check.status !== "violated" : !check.witness) return [];
+  const found = isFailure ? check : { ...check, trace: check.witness };
   const subject = check.name ?? (check.instance && `of ${check.instance}`);
-  const title = [check.kind, subject, `violated at ${lineLabel(check)}:${check.column}`].filter(Boolean).join(" ");
-  return trace(title, ownLine(check, check.instance), check);
+  const outcome = `${isFailure ? "violated" : "reached"} at ${lineLabel(check)}:${check.column}`;
+  const line = ownLine(found, check.instance);
+  const lastLine = check.file === undefined ? (check.end_line ?? line) : line;
+  const title = [check.kind, subject, outcome].filter(Boolean).join(" ");
+  return [{ ...trace(title, line, found, execution), lastLine, isFailure }];
 }
 
 /** What fails in another file counts as being at its instance, or else at its last step in this one. */
@@ -51,10 +80,11 @@ function ownLine({ file, line, trace: steps }: Check | Component, instance?: str
   return (own.find(({ text }) => instance !== undefined && text === `run ${instance}`) ?? own.at(-1))?.line ?? 1;
 }
 
-function componentTrace(component: Component): Trace[] {
+function componentTrace(component: Component, execution: ExecutionName): Trace[] {
+  if (componentStatus(component) !== "violated") return [];
   const [line, witness] = [ownLine(component), component.witness];
   const name = componentName(component.phases);
-  if (component.refined === "diverges") return [trace(`a tick stays in ${name} forever`, line, component)];
+  if (component.refined === "diverges") return [trace(`a tick stays in ${name} forever`, line, component, execution)];
   if (witness === null) return [];
   return [trace(`C2* witness in ${name}`, line, { trace: witnessSteps(witness) })];
 }

@@ -1,6 +1,6 @@
 // What every page has: a tool bar, a notice and a line to the extension.
 
-import type { PageMessage, View } from "../src/messages";
+import type { HostMessage, PageMessage, View } from "../src/messages";
 
 const host = acquireVsCodeApi();
 
@@ -27,15 +27,25 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   return created;
 }
 
+export function button(label: string, title: string, onclick: () => void): HTMLButtonElement {
+  return Object.assign(element("button", "", label), { title, onclick });
+}
+
 export function addButton(label: string, title: string, onclick: () => void): HTMLButtonElement {
-  return part("nav").appendChild(Object.assign(element("button", "", label), { title, onclick }));
+  return part("nav").appendChild(button(label, title, onclick));
+}
+
+export function listen(receive: (message: HostMessage) => void): void {
+  window.addEventListener("message", ({ data }: MessageEvent<HostMessage>) => receive(data));
 }
 
 export function start(draw: (view: View) => void): void {
   const [select, notice] = [part("select"), part("p")];
   let shown = "";
   select.onchange = () => send({ type: "choose", index: select.selectedIndex });
-  window.addEventListener("message", ({ data: view }: MessageEvent<View>) => {
+  listen((message) => {
+    if (message.type !== "view") return;
+    const { view } = message;
     // Drawing the same again would lose the focus and the scroll position.
     const received = JSON.stringify(view);
     if (received === shown) return;

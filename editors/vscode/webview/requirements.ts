@@ -7,10 +7,18 @@ import { addButton, element, main, send, start } from "./page";
 import { sourceRow, table } from "./table";
 
 const HEADINGS = ["Name", "Kind", "Status", "Description", "Line"];
+const COVER_OUTCOMES = { proved: "reached", violated: "unreachable", unknown: "unknown" };
 
 function row({ name, kind, status, description, place }: Requirement): HTMLElement {
-  const cells = [element("td", "", name), element("td", "", kind), element("td", status, status)];
-  return sourceRow(place, "", ...cells, element("td", "", description), element("td", "number", lineLabel(place)));
+  const outcome = kind === "cover" ? COVER_OUTCOMES[status] : status;
+  const cells = [element("td", "", name), element("td", "kind", kind), element("td", status, outcome)];
+  return sourceRow(
+    place,
+    "",
+    ...cells,
+    element("td", "description", description),
+    element("td", "number", lineLabel(place)),
+  );
 }
 
 addButton("Recheck", "Check now, without cached results", () => send({ type: "action" }));

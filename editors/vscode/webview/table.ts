@@ -19,7 +19,7 @@ export function table(headings: string[], rows: HTMLElement[]): HTMLElement {
 
 main.onkeydown = (event) => {
   const direction = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (direction === undefined) return;
+  if (direction === undefined || event.defaultPrevented) return;
   const rows = [...main.querySelectorAll<HTMLElement>(".step")];
   rows[rows.indexOf(event.target as HTMLElement) + direction]?.focus();
   event.preventDefault();

@@ -1,36 +1,54 @@
-// Shows a trace as a table of steps and the values that they change.
+// Shows a trace as a timeline, or as a table of all its steps.
 
 import type { TraceView } from "../src/messages";
-import { lineLabel } from "../src/places";
-import type { Step, Values } from "../src/protocol";
-import { addButton, element, main, send, start } from "./page";
-import { sourceRow, table } from "./table";
+import type { Values } from "../src/protocol";
+import type { Trace } from "../src/traces";
+import { addButton, element, listen, main, send, start } from "./page";
+import { assignments, stepTable } from "./steps";
+import { TimelineView } from "./timeline";
 
-const HEADINGS = ["#", "Line", "Step", "Changes"];
-
-function assignments(values: Values): HTMLElement[] {
-  return Object.entries(values).map(([name, value]) =>
-    element("code", "change", `${name} = `, element("b", "", value)),
-  );
-}
+let shown: Trace | undefined;
+let timeline: TimelineView | undefined;
+let prefersSteps = false;
 
 function summary(label: string, values: Values): HTMLElement[] {
   return Object.keys(values).length === 0 ? [] : [element("div", "summary", `${label} `, ...assignments(values))];
 }
 
-function row(step: Step, index: number): HTMLElement {
-  const text = element("td", "text", step.text);
-  text.style.setProperty("--depth", String(step.depth));
-  const numbers = [String(index + 1), lineLabel(step)].map((value) => element("td", "number", value));
-  return sourceRow(step, step.kind, ...numbers, text, element("td", "", ...assignments(step.changes)));
+function draw(): void {
+  const waveform = prefersSteps ? undefined : timeline?.root;
+  debug.hidden = shown === undefined;
+  timelineTab.hidden = stepsTab.hidden = timeline === undefined;
+  timelineTab.ariaPressed = String(!prefersSteps);
+  stepsTab.ariaPressed = String(prefersSteps);
+  main.replaceChildren();
+  if (shown === undefined) return;
+  main.append(
+    element("h1", "", shown.title),
+    ...summary("Inputs:", shown.inputs),
+    ...summary(shown.isFailure ? "Fails with:" : "Reached with:", shown.values),
+    waveform ?? element("div", "scroller", stepTable(shown.steps)[0]),
+  );
 }
 
-const debug = addButton("Debug", "Step through this counterexample", () => send({ type: "action" }));
+function prefer(steps: boolean): void {
+  prefersSteps = steps;
+  draw();
+}
 
+const timelineTab = addButton("Timeline", "Show the signals tick by tick", () => prefer(false));
+const stepsTab = addButton("Steps", "List the steps", () => prefer(true));
+const debug = addButton("Debug", "Step through this execution", () => send({ type: "action" }));
+
+/** An edit that leaves the execution as it is must leave the cursor too. */
+function content(trace: Trace | undefined): string | undefined {
+  return JSON.stringify(trace && { ...trace, execution: undefined });
+}
+
+listen((message) => timeline?.receive(message));
 start(({ trace }: TraceView) => {
-  debug.hidden = trace === undefined;
-  main.replaceChildren();
-  if (trace === undefined) return;
-  const values = [...summary("Inputs:", trace.inputs), ...summary("Fails with:", trace.values)];
-  main.append(element("h1", "", trace.title), ...values, table(HEADINGS, trace.steps.map(row)));
+  if (trace !== undefined && content(trace) === content(shown)) return;
+  shown = trace;
+  timeline = trace?.timeline && new TimelineView(trace.timeline);
+  draw();
 });

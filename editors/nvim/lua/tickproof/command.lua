@@ -12,6 +12,7 @@ local ACTIONS = {
   graph = tickproof.graph,
   requirements = tickproof.requirements,
   restart = server.restart,
+  timeline = tickproof.timeline,
   trace = tickproof.trace,
 }
 local NAMES = vim.fn.sort(vim.tbl_keys(ACTIONS))

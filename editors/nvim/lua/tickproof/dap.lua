@@ -31,9 +31,10 @@ function M.register()
   return dap
 end
 
+--- Tells the user what stands in the way, if anything does.
 ---@param buffer integer
----@param line integer
-function M.start(buffer, line)
+---@return fun(options: table)?
+local function runner(buffer)
   local dap = M.register()
   if not dap then
     return server.notify('debugging needs the nvim-dap plugin. :Tickproof trace works without it')
@@ -43,7 +44,38 @@ function M.start(buffer, line)
   if vim.bo[buffer].modified or path == '' then
     return server.notify('write the file before debugging it')
   end
-  dap.run(launch('Counterexample', path, { line = line, stopOnEntry = false }))
+  return function(options)
+    options.timeout = vim.tbl_get(server.client(buffer) or {}, 'settings', 'tickproof', 'timeout')
+    dap.run(launch('Counterexample', path, options))
+  end
+end
+
+--- Hands the adapter the execution that the editor shows, since solving again may find another.
+---@param buffer integer
+---@param trace tickproof.Trace
+---@param tick? integer Where to stop first.
+function M.replay(buffer, trace, tick)
+  local run = runner(buffer)
+  if run and trace.name then
+    require('tickproof.traces').request(buffer, trace, 'tickproof/counterexample', {}, function(saved)
+      run({ counterexample = saved, tick = tick })
+    end)
+  elseif run then
+    run({ line = trace.line })
+  end
+end
+
+---@param buffer integer
+---@param line integer
+function M.start(buffer, line)
+  local run = runner(buffer)
+  if run then
+    require('tickproof.traces').choose(buffer, line, function(trace)
+      M.replay(buffer, trace)
+    end, function()
+      run({ line = line })
+    end)
+  end
 end
 
 return M

@@ -36,6 +36,12 @@ function M.trace(buffer, line)
   require('tickproof.trace').show(place(buffer, line))
 end
 
+---@param buffer? integer
+---@param line? integer
+function M.timeline(buffer, line)
+  require('tickproof.timeline').show(place(buffer, line))
+end
+
 --- Lists the requirements and covers by name.
 ---@param buffer? integer
 function M.requirements(buffer)

@@ -24,12 +24,35 @@ function M.entry(buffer, place, text, failed)
   return { bufnr = buffer, lnum = place.line, col = column, type = kind, text = text }
 end
 
+---@param buffer integer
+---@return integer? window One that shows the buffer.
+function M.window(buffer)
+  local window = vim.api.nvim_get_current_buf() == buffer and vim.api.nvim_get_current_win() or vim.fn.bufwinid(buffer)
+  return window ~= -1 and window or nil
+end
+
+---@param buffer integer The checked one.
+---@param place tickproof.Place
+function M.go_to(buffer, place)
+  local entry, window = M.entry(buffer, place, '', false), M.window(buffer)
+  if not entry.bufnr then
+    require('tickproof.server').notify('this is in the standard library, which has no file', vim.log.levels.INFO)
+  elseif window then
+    vim.api.nvim_set_current_win(window)
+    -- An imported file gets a split, so that the checked one stays in view.
+    if entry.bufnr ~= buffer then
+      vim.cmd.sbuffer(entry.bufnr)
+    end
+    vim.fn.cursor(entry.lnum, entry.col)
+  end
+end
+
 --- Does nothing if no window shows the buffer any more.
 ---@param buffer integer
 ---@param list vim.fn.setqflist.what
 function M.open(buffer, list)
-  local window = vim.api.nvim_get_current_buf() == buffer and vim.api.nvim_get_current_win() or vim.fn.bufwinid(buffer)
-  if window ~= -1 then
+  local window = M.window(buffer)
+  if window then
     vim.fn.setloclist(window, {}, ' ', list)
     vim.api.nvim_set_current_win(window)
     vim.cmd.lopen()

@@ -21,9 +21,34 @@
 ---@field text string
 ---@field depth integer
 ---@field phase? string
+---@field tick? integer
 ---@field changes tickproof.Values
 
+---@class tickproof.Signal: tickproof.Place
+---@field name string
+---@field input boolean
+---@field type 'bool'|'number'|'symbol'
+
+---@class tickproof.Row One tick, or a stretch in which only counters advance. It has no ticks before the first.
+---@field first_tick? integer
+---@field last_tick? integer
+---@field values table<integer, string> Of each signal that has one, at the end of the row.
+---@field deciding integer[] Positions in `signals`, from 0.
+---@field varying integer[]
+
+---@class tickproof.Timeline
+---@field signals tickproof.Signal[]
+---@field rows tickproof.Row[]
+---@field rows_left_out integer
+---@field loop_start? integer
+
+---@class tickproof.ExecutionName A position, from 0, in the `checks` or the `sccs` of a report.
+---@field version integer
+---@field check? integer
+---@field scc? integer
+
 ---@class tickproof.Execution
+---@field timeline? tickproof.Timeline
 ---@field trace? tickproof.Step[]
 ---@field inputs? tickproof.Values
 ---@field values? tickproof.Values
@@ -34,6 +59,8 @@
 ---@field description? string
 ---@field instance? string The node, for a check in a template or a family.
 ---@field status tickproof.Outcome
+---@field end_line integer
+---@field witness? tickproof.Step[] The steps that reach a cover.
 
 ---@class tickproof.Witness: tickproof.Place
 ---@field loop_start? integer from 0

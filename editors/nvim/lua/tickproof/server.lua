@@ -57,7 +57,8 @@ function M.request(buffer, method, parameters, on_result, on_failure)
     if failure then
       on_failure(failure.message)
     elseif on_result and vim.api.nvim_buf_is_loaded(buffer) then
-      on_result(without_nulls(result))
+      -- A saved counterexample goes on to the debug adapter as it came.
+      on_result(method == 'tickproof/counterexample' and result or without_nulls(result))
     end
   end, buffer)
 end

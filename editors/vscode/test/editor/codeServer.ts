@@ -13,6 +13,7 @@ const QUIET_EDITOR = {
   "workbench.tips.enabled": false,
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "chat.disableAIFeatures": true,
+  "debug.internalConsoleOptions": "neverOpen",
   "editor.minimap.enabled": false,
   "editor.quickSuggestions": { other: "off" },
   "extensions.autoCheckUpdates": false,

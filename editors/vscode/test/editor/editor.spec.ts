@@ -64,7 +64,7 @@ test("the requirements table leads into an imported file, and stays", async ({ e
   await editor.open("doors.phase", "Failed");
   await editor.command("Tickproof: Show Requirements");
   const rows = editor.panel.locator("tbody tr");
-  await expect(rows).toHaveText([/Early.*violated/, /Opened\.Rare.*violated.*at most once/, /Warns.*proved/]);
+  await expect(rows).toHaveText([/Early.*unreachable/, /Opened\.Rare.*violated.*at most once/, /Warns.*proved/]);
   await rows.nth(1).click();
   await expect(editor.page.locator(".tab.active", { hasText: "blocks.phase" })).toBeVisible();
   await expect(editor.page.locator(".tab", { hasText: "Requirements: doors.phase" })).toBeVisible();
@@ -75,6 +75,8 @@ test("the trace table has the changed values and the start of the loop", async (
   await editor.open("retry.phase", "Failed");
   await editor.lens("Show the trace");
   await expect(panel.locator("h1")).toHaveText("a tick stays in {back_off, connect} forever");
+  await expect(panel.locator(".tools")).toContainText("repeats forever from tick 0");
+  await panel.getByRole("button", { name: "Steps" }).click();
   await expect(panel.locator(".loop-start + tr")).toContainText("phase connect");
   await panel.locator(".step", { hasText: "Retry.left = 1" }).first().click();
   await expect(editor.page.locator(".active-line-number")).toHaveText("6");

@@ -25,6 +25,17 @@ export class Workbench {
     return this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
   }
 
+  /** The debugger's call stack. */
+  get stack() {
+    return this.page.locator(".debug-call-stack");
+  }
+
+  async stopDebugging() {
+    await this.command("Debug: Stop");
+    await expect(this.page.locator(".debug-toolbar")).toBeHidden();
+    await this.command("View: Close Primary Side Bar");
+  }
+
   notification(text: string) {
     return this.page.locator(".notification-list-item", { hasText: text });
   }
