@@ -123,7 +123,8 @@ class GraphProgram:
                 peer.annotation == kind.annotation or {peer.annotation, kind.annotation} == numbers
             )
         ]
-        operator = self.random.choice(COMPARISONS[: 2 if kind.annotation == "bool" else None])
+        is_ordered = kind.annotation not in ("bool", "Colour")
+        operator = self.random.choice(COMPARISONS[: None if is_ordered else 2])
         return f"({variable} {operator} {self.random.choice([*kind.constants, *peers])})"
 
 

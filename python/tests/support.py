@@ -40,6 +40,12 @@ def load(path: Path) -> ModuleType:
     return module
 
 
+def line_of(model: Path, text: str) -> int:
+    before, found, _ = model.read_text().partition(text)
+    assert found
+    return before.count("\n") + 1
+
+
 def codes(report: dict[str, Any]) -> set[str]:
     return {item["code"] for item in report["diagnostics"] if item["severity"] == "error"}
 
@@ -78,7 +84,17 @@ class Workspace:
         assert report["verdict"] != "invalid", (report["diagnostics"], source)
         return report
 
-    def assert_same_run(self, model: Path, ticks: int) -> None:
+    def check_model(self, target: object, *options: object) -> subprocess.CompletedProcess[str]:
+        return self.tickproof("check", target, "--python", self.python, "--timeout", 60, *options)
+
+    def report(self, model: Path) -> dict[str, Any]:
+        """The JSON report on a model's `build`."""
+        [report] = json.loads(self.check_model(f"{model}:build", "--format", "json").stdout)[
+            "files"
+        ]
+        return report
+
+    def assert_same_run(self, model: Path, ticks: int, ignored: tuple[str, ...] = ()) -> None:
         """Every variable and every phase that ran a node must match Regelum's, tick by tick."""
         source = self.imported(model)
         assert "No body" not in source
@@ -91,6 +107,8 @@ class Workspace:
         for row in rows:
             assert {record.phase for record in system.step()} <= set(row["phases"])
             for path, value in system.snapshot().items():
+                if path in ignored:
+                    continue
                 assert _parse(row["values"][path]) == _expected(value), (row["tick"], path, source)
 
 

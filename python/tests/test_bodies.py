@@ -123,6 +123,67 @@ def test_guards_steer_the_run(workspace: Workspace) -> None:
     workspace.assert_same_run(workspace.model(ENUMS, model), 6)
 
 
+def test_calls_to_the_models_own_functions(workspace: Workspace) -> None:
+    model = """
+        def min(first, second):
+            return first + second
+
+        def clamp(value, low=0, *, high):
+            if value < low:
+                return low
+            return high if value > high else value
+
+        def split(value):
+            if value % 2:
+                return value // 2, True
+            value += 4
+            return value // 2, False
+
+        class Mixer(rg.Node):
+            gain = 3
+            class State(rg.NodeState):
+                level: int = rg.var(init=0)
+                odd: bool = rg.var(init=False)
+                rounded: int = rg.var(init=0)
+            @property
+            def double(self):
+                return 2 * self.gain
+            @staticmethod
+            def rounding(value):
+                return math.floor(value) + 10 * math.ceil(-value)
+            def finish(self, level, odd):
+                if odd:
+                    return self.State(level=level, odd=odd, rounded=self.rounding(level / 4))
+                return self.State(level=-level, odd=odd, rounded=min(level, self.double))
+            def update(self, old: State, tick: int = rg.src(rg.Clock.tick)):
+                value = old.level + tick
+                half, odd = split(value)
+                return self.finish(clamp(half * self.gain, high=20) + clamp(value, -2, high=2), odd)
+    """
+    workspace.assert_same_run(workspace.model(model, one_phase("Mixer()")), 25)
+
+
+def test_a_field_of_another_type_leaves_the_rest_exact(workspace: Workspace) -> None:
+    model = """
+        class Logger(rg.Node):
+            class State(rg.NodeState):
+                count: int = rg.var(init=0, domain=range(4))
+                log: list[str] = rg.var(init=list)
+            def update(self, old: State):
+                count = (old.count + 1) % 4
+                log = [*old.log, f"count {count}"]
+                if len(log) > 3:
+                    log = log[1:]
+                for entry in old.log:
+                    print(entry, old.count)
+                assert count != old.count
+                return self.State(count=count, log=log)
+    """
+    path = workspace.model(model, one_phase("Logger()"))
+    workspace.assert_same_run(path, 9, ignored=("Logger.log",))
+    assert workspace.report(path)["verdict"] == "verified"
+
+
 def subject(body: str, before: str = "", after: str = "") -> str:
     return f"""
 {before}
@@ -148,11 +209,34 @@ def returning(whole: str, flag: str = "False") -> str:
 
 REFUSED = {
     "call": (subject(returning("random.randrange(4)")), "calls `random.randrange`"),
-    "print": (subject("print(old)\n" + returning("0")), "calls `print`"),
-    "loop": (subject("for _ in range(2): pass\n" + returning("0")), "is not translated"),
-    "property": (subject(returning("self.noise")), "property"),
+    "state handed to a library": (
+        subject("operator.iadd(old, 1)\n" + returning("old.whole"), "import operator"),
+        "may have changed `.whole`",
+    ),
+    "state changed through another name": (
+        subject("same = old\nsame.whole = 2\nreturn old"),
+        "that import can follow",
+    ),
+    "dictionary filled later": (
+        subject("state = {'whole': 0}\nstate['flag'] = True\nreturn state"),
+        "that import can follow",
+    ),
+    "recursion": (
+        subject(returning("down(old.whole)"), "def down(n): return down(n - 1) if n else 0"),
+        "recursive",
+    ),
+    "rebound function": (
+        subject(returning("top()"), "def top(): return 1", "def top(): return 2"),
+        "calls `top`",
+    ),
+    "unknown test": (subject("if random.random(): return old\n" + returning("0")), "random"),
+    "loop": (
+        subject("last = 0\nfor last in range(2): pass\n" + returning("last")),
+        "is not translated",
+    ),
+    "property": (subject(returning("self.noise")), "calls `random.randrange`"),
     "list": (subject(returning("0", "old.whole in self.table")), "not a constant tuple"),
-    "own attribute": (subject("self.limit -= 1\n" + returning("self.limit")), "not translated"),
+    "own attribute": (subject("self.limit -= 1\n" + returning("self.limit")), "can change"),
     "attribute set by the driver": (
         subject(returning("self.limit"), after="def tune(node): node.limit = 9"),
         "`.limit` can change",
@@ -166,22 +250,14 @@ REFUSED = {
         "`TOP` can change",
     ),
     "global set in a loop": (subject(returning("TOP"), "for TOP in (1, 2): pass"), "can change"),
-    "shadowed built-in": (
-        subject(returning("min(old.whole, 1)"), "def min(*_): return 3"),
-        "calls `min`",
-    ),
     "replaced update": (
         subject(returning("0"), after="def mute(node): node.update = dict"),
         "`.update` can change",
     ),
-    "float into int": (subject(returning("old.whole / 2")), "real stands where type int"),
-    "int into bool": (subject(returning("0", "old.flag or old.whole")), "where type bool"),
     "bitwise": (subject(returning("old.whole & 1")), "only between Booleans"),
     "identity": (subject(returning("0", "old.flag is True")), "`is`"),
     "infinity": (subject(returning("0", "old.whole < math.inf")), "inf is not a value"),
     "unbound local": (subject("if old.flag: step = 1\n" + returning("step"), "step = 2"), "`step`"),
-    "missing return": (subject("if old.flag: " + returning("0")), "without returning"),
-    "missing variable": (subject("return self.State(whole=0)"), "exactly the variables"),
     "decorator": (
         subject(
             returning("0"),
@@ -221,6 +297,11 @@ def test_doubtful_updates_get_no_body(workspace: Workspace, case: str) -> None:
     [
         (returning("3 // old.whole"), {"division-violated"}),
         (returning("old.whole and 3 // old.whole"), set()),
+        ("if old.whole: raise ValueError\n" + returning("1"), {"assert-violated"}),
+        ("if old.whole > 1: raise ValueError\n" + returning("1"), set()),
+        ("if not old.flag: " + returning("0", "True"), {"assert-violated"}),
+        ("if not old.flag: " + returning("0"), set()),
+        ("print(1 / old.whole)\nreturn old", {"division-violated"}),
         (returning("old.whole + 1"), {"domain-violated"}),
         ("assert old.whole < 2\n" + returning("min(old.whole + 1, 3)"), {"assert-violated"}),
     ],

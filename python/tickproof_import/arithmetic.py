@@ -3,14 +3,26 @@
 from __future__ import annotations
 
 import ast
+import math
 import operator
 from collections.abc import Sequence
 
 from . import terms
 from .builder import Builder, Line
-from .errors import UntranslatableError
+from .errors import MayRaiseError, UntranslatableError
+from .hazards import DIVIDING, DIVISION
 from .terms import BOOL, INT, REAL, Term
-from .values import Fixed, Value, convert, is_boolean, numeric_sort, truth
+from .values import (
+    Fixed,
+    Unknown,
+    Value,
+    convert,
+    is_boolean,
+    is_float,
+    is_nonzero,
+    numeric_sort,
+    truth,
+)
 
 _RING = {
     ast.Add: ("+", operator.add),
@@ -20,7 +32,12 @@ _RING = {
 _MAXIMUM_EXPONENT = 8
 _MAXIMUM_FOLDED_EXPONENT = 256
 
-FUNCTIONS = (abs, bool, float, int, max, min)
+_BUILT_INS = (abs, bool, float, int, max, min)
+_FLOAT_FUNCTIONS = (
+    *(float, math.acos, math.asin, math.atan, math.atan2, math.cos, math.degrees, math.exp),
+    *(math.fabs, math.hypot, math.log, math.pow, math.radians, math.sin, math.sqrt, math.tan),
+    math.tanh,
+)
 
 
 def binary(builder: Builder, left: Value, kind: ast.operator, right: Value) -> Value:
@@ -50,6 +67,17 @@ def binary(builder: Builder, left: Value, kind: ast.operator, right: Value) -> V
     raise UntranslatableError("shifts and `@` are not translated")
 
 
+def unknown_binary(
+    builder: Builder, left: Value, kind: ast.operator, right: Value, cause: Unknown
+) -> Unknown:
+    """What can still be said of an operation that is not translated."""
+    is_formatting = isinstance(left, Fixed) and isinstance(left.value, str)
+    if isinstance(kind, DIVIDING) and not is_formatting and not is_nonzero(right):
+        builder.leave_open_here(DIVISION, cause.reason)
+    gives_float = isinstance(kind, ast.Div) or is_float(left) or is_float(right)
+    return Unknown(cause.reason, cause.location, is_float=gives_float and not is_formatting)
+
+
 def _logical(left: Value, kind: ast.operator, right: Value) -> Term:
     if not (is_boolean(left) and is_boolean(right)):
         raise UntranslatableError("`&`, `|` and `^` are translated only between Booleans")
@@ -64,7 +92,7 @@ def _real_quotient(builder: Builder, dividend: Term, divisor: Value) -> Term:
     if isinstance(divisor, Fixed) and divisor.value != 0:
         return quotient
     # As a statement, its `division` check happens exactly where Python would divide.
-    return builder.store("quotient", quotient)
+    return builder.store("quotient", quotient, DIVISION)
 
 
 def _integer_division(builder: Builder, left: Value, symbol: str, right: Value) -> Term:
@@ -81,10 +109,14 @@ def _integer_division(builder: Builder, left: Value, symbol: str, right: Value) 
         return by_negative(terms.literal(-right.value, INT))
     divisor = builder.share(convert(right, INT))
     result = builder.temporary("remainder" if symbol == "mod" else "quotient", INT)
+
+    def storing(term: Term) -> list[Line]:
+        return [Line(f"{result.text} := {term.text};", builder.location, DIVISION)]
+
     builder.branch(
         terms.comparison(divisor, "<", terms.literal(0, INT)),
-        [Line(f"{result.text} := {by_negative(terms.prefix('-', divisor)).text};")],
-        [Line(f"{result.text} := {terms.arithmetic(dividend, symbol, divisor).text};")],
+        storing(by_negative(terms.prefix("-", divisor))),
+        storing(terms.arithmetic(dividend, symbol, divisor)),
     )
     return result
 
@@ -109,8 +141,32 @@ def negate(operand: Value) -> Value:
     return terms.prefix("-", convert(operand, sort))
 
 
-def call(builder: Builder, function: object, arguments: Sequence[Value]) -> Term:
-    """The result of one of `FUNCTIONS`."""
+def gives_float(function: object) -> bool:
+    return any(function is known for known in _FLOAT_FUNCTIONS)
+
+
+def call(builder: Builder, function: object, arguments: Sequence[Value]) -> Value | None:
+    """None if `function` is not one of those that are translated."""
+    if any(function is known for known in _BUILT_INS):
+        return _built_in(builder, function, arguments)
+    constants = [each.value for each in arguments if isinstance(each, Fixed)]
+    if gives_float(function) and callable(function) and len(constants) == len(arguments):
+        numeric_sort(*arguments)
+        try:
+            return Fixed(function(*constants))
+        except (ArithmeticError, TypeError, ValueError) as error:
+            raise MayRaiseError(f"it raises ({error})", "this call is never made") from error
+    match arguments:
+        case [number] if function is math.fabs:
+            return _built_in(builder, abs, [convert(number, REAL)])
+        case [number] if function is math.floor:
+            return terms.floor(convert(number, REAL))
+        case [number] if function is math.ceil:
+            return terms.prefix("-", terms.floor(terms.prefix("-", convert(number, REAL))))
+    return None
+
+
+def _built_in(builder: Builder, function: object, arguments: Sequence[Value]) -> Value:
     takes_several = function is min or function is max
     if not arguments or takes_several != (len(arguments) > 1):
         raise UntranslatableError(f"this call with {len(arguments)} argument(s) is not translated")
@@ -120,7 +176,9 @@ def call(builder: Builder, function: object, arguments: Sequence[Value]) -> Term
     if function is bool:
         return truth(argument)
     if function is float:
-        return convert(argument, REAL)
+        real = convert(argument, REAL)
+        # A constant stays one, so that dividing by it needs no check.
+        return argument if isinstance(argument, Fixed) and is_float(argument) else real
     number = convert(argument, numeric_sort(argument))
     if function is int and number.sort is INT:
         return number

@@ -1,121 +1,144 @@
-"""Finds a node's `update` and binds its parameters to symbols, the way Regelum would call it."""
+"""Finds a node's `update`, calls it on symbols the way Regelum would, and sums up the outcome."""
 
 from __future__ import annotations
 
 import inspect
-import sys
+from dataclasses import dataclass
 from types import FunctionType
 
 import regelum
 from regelum.core._base import _accepts_keyword
 from regelum.core._checks import _run_requires_inputs
 
-from .builder import Builder, Line
-from .capture import is_internal
-from .constants import Constants
+from .builder import Builder, Line, TooLargeError
+from .calls import bind, is_plain_namespace
 from .declarations import Declarations, Node
-from .errors import UntranslatableError
+from .errors import Location, ModelError, UntranslatableError
+from .frames import Frame, Program, Scope
+from .hazards import DIVISION, Hazard
 from .names import Namespace
-from .sources import Sources
-from .statements import Scope, Statements, is_plain_namespace
+from .results import write_result
+from .statements import ENDED, Statements
 from .terms import Term
-from .values import Fixed, Record, Value
+from .values import Fixed, Record, Unknown, Value
 
 
-class Bodies:
-    def __init__(self, declarations: Declarations) -> None:
-        self._declarations = declarations
-        self._sources = Sources()
-        # Node classes may come from an installed package.
-        class_files = {
-            getattr(sys.modules.get(base.__module__), "__file__", None)
-            for node in declarations.nodes.values()
-            for base in node.python_class.__mro__
-            if issubclass(base, regelum.Node)
-        }
-        files = declarations.model.files | {
-            file for file in class_files if file and not is_internal(file)
-        }
-        self._constants = Constants(self._sources, files)
+@dataclass
+class Body:
+    # The statements, or why there are none.
+    lines: list[Line] | Unknown
+    # Each with the reason why no statement checks it.
+    unchecked: dict[Hazard, str]
 
-    def translate(self, node: Node) -> tuple[list[Line], str]:
-        """The body, and the file that holds its Python source."""
-        function = self._update_function(node)
-        definition = self._sources.definition(function)
-        code = function.__code__
 
-        def look_up_outer(name: str) -> Value:
-            if name in code.co_varnames + code.co_cellvars:
-                raise UntranslatableError(f"`{name}` has no known value of one type on every path")
-            return Fixed(self._constants.name(function, definition, name))
+def translate_body(program: Program, declarations: Declarations, node: Node) -> Body:
+    location = node.location or Location(declarations.model.path)
+    if isinstance(node.instance, regelum.ODENode):
+        # The solver divides symbols and floats of its own, which do not raise.
+        found = program.hazards.behind_method(node.instance, "dstate")
+        hazards = [hazard for hazard in found if hazard.claim != DIVISION]
+        return _without_body(Unknown("an ODE solver computes its state", location), hazards)
+    if inspect.getattr_static(node.instance, "update") is regelum.Node.update:
+        hazard = Hazard("this node can run", location)
+        return _without_body(Unknown("the class defines no `update`", location), [hazard])
+    try:
+        return _translate(program, declarations, node)
+    except UntranslatableError as error:
+        reason = str(error)
+    except TooLargeError:
+        reason = "the body has too many paths"
+    except RecursionError:
+        reason = "it is nested too deeply"
+    hazards = program.hazards.behind_method(node.instance, "update")
+    return _without_body(Unknown(reason, location), hazards)
 
-        variable_names = {variable.name for variable in node.variables.values()}
-        builder = Builder(Namespace(self._declarations.global_names.taken | variable_names))
-        parameters = self._parameters(node, function)
-        statements = Statements(
-            builder, self._constants, self._declarations, node, parameters, look_up_outer
-        )
-        try:
-            if not statements.block(definition.body):
-                raise UntranslatableError("it can end without returning a state")
-        except RecursionError as error:
-            raise UntranslatableError("it is nested too deeply") from error
-        return builder.finish(), code.co_filename
 
-    def _update_function(self, node: Node) -> FunctionType:
-        if isinstance(node.instance, regelum.ODENode):
-            raise UntranslatableError("an ODE solver computes its state")
-        for name, variable in node.variables.items():
-            if variable.sort.is_opaque:
-                raise UntranslatableError(f"`{name}` is not a bool, int, float or enum")
-        node_class = node.python_class
-        self._constants.require_unassigned(node_class.__mro__, "update")
-        function = inspect.getattr_static(node.instance, "update")
-        if function is regelum.Node.update:
-            raise UntranslatableError("the class defines no `update`")
-        if (
-            not isinstance(function, FunctionType)
-            or function.__code__.co_flags & inspect.CO_GENERATOR
-            or "update" in vars(node.instance)
-            or node_class.__getattribute__ is not object.__getattribute__
-            or vars(function).keys() & {"__wrapped__", "__signature__"}
-        ):
-            raise UntranslatableError("`update` is decorated or is not a plain method")
-        return function
+def _without_body(cause: Unknown, hazards: list[Hazard]) -> Body:
+    return Body(cause, dict.fromkeys(hazards, _no_body(cause)))
 
-    def _parameters(self, node: Node, function: FunctionType) -> Scope:
-        instance, node_class = node.instance, node.python_class
-        inputs = {name: self._declarations.read(path, node) for name, path in node.inputs.items()}
-        _require_plain(node_class.Inputs, regelum.NodeInputs, list(inputs))
-        positional: list[Value] = [Fixed(instance)]
-        keywords: dict[str, Value | None] = {}
-        if _accepts_keyword(instance.update, "state_snapshot"):
-            keywords["state_snapshot"] = None
-        for name in node_class._update_state_parameter_names:
-            keywords[name] = self._previous_state(node)
-        if node_class._run_input_mode == "parameters":
-            keywords.update(inputs)
-        elif inputs or _run_requires_inputs(instance):
-            positional.append(Record(inputs))
-        try:
-            bound = inspect.signature(function).bind(*positional, **keywords)
-        except TypeError as error:
-            raise UntranslatableError(f"Regelum cannot call it: {error}") from error
-        # `*args`, `**kwargs` and the snapshot stay out of scope, so any use of them is refused.
-        scope = {name: value for name, value in bound.arguments.items() if isinstance(value, Value)}
-        for name, parameter in bound.signature.parameters.items():
-            if name not in bound.arguments and parameter.default is not parameter.empty:
-                scope[name] = Fixed(parameter.default)
-        return scope
 
-    def _previous_state(self, node: Node) -> Record:
-        fields: dict[str, Term] = {}
-        for name, variable in node.variables.items():
-            if variable.initial is None:
-                raise UntranslatableError(f"it takes the previous state, but `{name}` starts unset")
-            fields[name] = Term(variable.name, variable.sort)
-        _require_plain(node.python_class._output_namespace_cls, regelum.NodeState, list(fields))
-        return Record(fields)
+def _no_body(cause: Unknown) -> str:
+    return f"the node has no body, since {cause.reason}"
+
+
+def _translate(program: Program, declarations: Declarations, node: Node) -> Body:
+    function = _update_function(program, node)
+    location = Location(function.__code__.co_filename, function.__code__.co_firstlineno)
+    variable_names = {variable.name for variable in node.variables.values()}
+    builder = Builder(Namespace(declarations.global_names.taken | variable_names), location)
+    frame = Frame(program, builder, function, _parameters(builder, declarations, node, function))
+
+    def on_return(result: Value | None) -> Value:
+        write_result(builder, node, result)
+        return ENDED
+
+    Statements(frame, on_return).run()
+    if builder.loss is None:
+        return Body(builder.finish(), builder.unchecked)
+    builder.discard(builder.lines, _no_body(builder.loss))
+    return Body(builder.loss, builder.unchecked)
+
+
+def _update_function(program: Program, node: Node) -> FunctionType:
+    node_class = node.python_class
+    program.constants.require_unassigned(node_class.__mro__, "update")
+    function = inspect.getattr_static(node.instance, "update")
+    if (
+        not isinstance(function, FunctionType)
+        or "update" in vars(node.instance)
+        or node_class.__getattribute__ is not object.__getattribute__
+        or vars(function).keys() & {"__wrapped__", "__signature__"}
+    ):
+        raise UntranslatableError("`update` is decorated or is not a plain method")
+    return function
+
+
+def _parameters(
+    builder: Builder, declarations: Declarations, node: Node, function: FunctionType
+) -> Scope:
+    instance, node_class = node.instance, node.python_class
+    inputs = {
+        name: _readable(builder, name, declarations.read(path, node))
+        for name, path in node.inputs.items()
+    }
+    _require_plain(node_class.Inputs, regelum.NodeInputs, list(inputs))
+    positional: list[Value] = [Fixed(instance)]
+    keywords: Scope = {}
+    if _accepts_keyword(instance.update, "state_snapshot"):
+        keywords["state_snapshot"] = builder.unknown("it reads `state_snapshot`")
+    for name in node_class._update_state_parameter_names:
+        keywords[name] = _previous_state(builder, node)
+    if node_class._run_input_mode == "parameters":
+        keywords.update(inputs)
+    elif inputs or _run_requires_inputs(instance):
+        positional.append(Record(node_class.Inputs, inputs))
+    try:
+        return bind(function, positional, keywords)
+    except TypeError as error:
+        message = f"Regelum cannot call `{node_class.__name__}.update`: {error}"
+        raise ModelError(message, builder.location) from error
+
+
+def _readable(builder: Builder, name: str, term: Term) -> Value:
+    if term.sort.is_opaque:
+        return builder.unknown(f"`{name}` is not a bool, int, float or closed enum")
+    return term
+
+
+def _previous_state(builder: Builder, node: Node) -> Record:
+    fields: Scope = {}
+    for name, variable in node.variables.items():
+        if not variable.has_start:
+            message = f"`{node.python_class.__name__}.update` takes the previous state"
+            raise ModelError(f"{message}, but `{name}` has no `init`", builder.location)
+        if variable.initial is None:
+            fields[name] = cause = builder.unknown(f"`{name}` starts outside its type or domain")
+            builder.leave_open_here(f"this update copes with the start of `{name}`", cause.reason)
+        else:
+            fields[name] = _readable(builder, name, Term(variable.name, variable.sort))
+    namespace = node.python_class._output_namespace_cls
+    _require_plain(namespace, regelum.NodeState, list(fields))
+    return Record(namespace, fields)
 
 
 def _require_plain(namespace: object, base: type, fields: list[str]) -> None:

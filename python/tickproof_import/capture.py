@@ -19,6 +19,13 @@ _INTERNAL_FOLDERS = tuple(os.path.dirname(file) + os.sep for file in (regelum.__
 
 # These are the slow checks, and the ones that Tickproof repeats on the imported system.
 _SKIPPED_CHECKS = ("_check_c2star", "_check_c3_for_phase", "_check_continuous_phase_contract")
+_REAL_CHECKS = [
+    (owner, name, vars(owner)[name])
+    for owner, name in (
+        *((_system, check) for check in _SKIPPED_CHECKS),
+        (regelum.PhasedReactiveSystem, "_required_initial_state_vars"),
+    )
+]
 
 
 class SimulationStarted(BaseException):
@@ -30,6 +37,8 @@ class Built:
     system: regelum.PhasedReactiveSystem
     strict: bool
     location: Location | None
+    # The value of each variable before the first tick.
+    start: dict[str, Any]
 
 
 @dataclass
@@ -42,8 +51,18 @@ class Recording:
     def note_origin(self, value: object) -> None:
         self._origins[id(value)] = (value, _calling_line())
 
+    def is_rejected(self, built: Built) -> bool:
+        """Whether Regelum's own checks, which were skipped, find fault with a system."""
+        with ExitStack() as undo:
+            for owner, name, check in _REAL_CHECKS:
+                _replace(undo, owner, name, check)
+            try:
+                return not built.system.compile().ok
+            except Exception:
+                return False
+
     def origin(self, value: object) -> Location | None:
-        """The line that created a node class, a variable or a phase."""
+        """The line that created a node class, a variable, a phase or a transition."""
         return self._origins.get(id(value), (None, None))[1]
 
 
@@ -61,6 +80,11 @@ def _calling_line() -> Location | None:
     return None
 
 
+def _replace(undo: ExitStack, owner: object, name: str, value: object) -> None:
+    undo.callback(setattr, owner, name, vars(owner)[name])
+    setattr(owner, name, value)
+
+
 @contextmanager
 def recording() -> Iterator[Recording]:
     """While this is open, constructing a system records it and raises no `CompileError`."""
@@ -70,7 +94,7 @@ def recording() -> Iterator[Recording]:
 
     def construct(system: Any, *, strict: bool = True, **options: Any) -> None:
         original_construct(system, strict=False, **options)
-        record.systems.append(Built(system, bool(strict), _calling_line()))
+        record.systems.append(Built(system, bool(strict), _calling_line(), system.snapshot()))
 
     def step(system: Any) -> Any:
         if record.stop_at_step:
@@ -86,11 +110,7 @@ def recording() -> Iterator[Recording]:
         return wrapper
 
     with ExitStack() as undo:
-
-        def replace(owner: object, name: str, value: object) -> None:
-            undo.callback(setattr, owner, name, vars(owner)[name])
-            setattr(owner, name, value)
-
+        replace = functools.partial(_replace, undo)
         replace(system_class, "__init__", construct)
         replace(system_class, "step", step)
         replace(system_class, "_required_initial_state_vars", lambda *_: {})
@@ -98,6 +118,7 @@ def recording() -> Iterator[Recording]:
             replace(_system, check, lambda *_, **__: [])
         replace(regelum.Phase, "__post_init__", noting_origin(regelum.Phase.__post_init__))
         replace(regelum.VarPort, "__init__", noting_origin(regelum.VarPort.__init__))
+        replace(regelum.Transition, "__init__", noting_origin(regelum.Transition.__init__))
         define_node = vars(regelum.Node)["__init_subclass__"].__func__
         replace(regelum.Node, "__init_subclass__", classmethod(noting_origin(define_node)))
         yield record

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from .errors import Location, ModelError
+from .targets import Target
 
 REGELUM_VERSION = "0.4.1"
 
@@ -27,22 +28,20 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def import_model(target: str) -> dict[str, object]:
-    """The content of the result file for `MODEL.py[:function]`."""
-    path, function = _split_target(target)
+def import_model(text: str) -> dict[str, object]:
+    """The content of the result file for `MODEL.py[:NAME]` or `package.module:NAME`."""
     try:
-        if not path.is_file():
-            raise ModelError(f"cannot read {path}: there is no such file")
+        target = Target.parse(text)
         _require_regelum()
         from .loader import load
         from .writer import write_system
 
-        with load(path.absolute(), function) as model:
+        with load(target) as model:
             return write_system(model)
     except ModelError as error:
         return _failure(str(error), error.location)
     except RecursionError:
-        return _failure("a guard is nested too deeply to import", Location(str(path.absolute())))
+        return _failure("a guard is nested too deeply to import", None)
 
 
 def _failure(message: str, location: Location | None) -> dict[str, object]:
@@ -50,17 +49,9 @@ def _failure(message: str, location: Location | None) -> dict[str, object]:
         "error": {
             # Lone surrogates would make the JSON unreadable.
             "message": message.encode("utf-8", "replace").decode(),
-            "file": location.file if location else None,
-            "line": location.line if location else None,
+            "place": location.place() if location and location.line else None,
         }
     }
-
-
-def _split_target(target: str) -> tuple[Path, str | None]:
-    file, _, function = target.rpartition(":")
-    if file and function.isidentifier() and not Path(target).is_file():
-        return Path(file), function
-    return Path(target), None
 
 
 def _redirect_streams() -> None:

@@ -9,11 +9,10 @@ from __future__ import annotations
 import ast
 import builtins
 import inspect
-import math
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 from types import FunctionType, MemberDescriptorType, ModuleType, SimpleNamespace
@@ -22,13 +21,12 @@ from typing import Any
 from regelum.core._base import _BoundPortNamespace
 
 from .capture import is_internal
-from .errors import UntranslatableError
-from .sources import SourceFile, Sources
+from .errors import MayRaiseError, UntranslatableError
+from .sources import SCOPES, SourceFile, Sources, bindings
 
+_TRUSTED_MODULES = ("math", "typing")
 _REFLECTIVE_FUNCTIONS = ("delattr", "eval", "exec", "globals", "setattr", "vars")
 _REFLECTIVE_ATTRIBUTES = ("__delattr__", "__dict__", "__globals__", "__setattr__")
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
-_LOOPS = (ast.For, ast.AsyncFor, ast.While)
 
 
 @dataclass(frozen=True)
@@ -68,8 +66,10 @@ class Constants:
         raise UntranslatableError(f"`{name}` has no value at import")
 
     def attribute(self, owner: object, name: str) -> Any:
-        if owner is math and hasattr(math, name):
-            return getattr(math, name)
+        """A method comes bound to `owner`, and a property as it is."""
+        is_library = isinstance(owner, ModuleType) and owner.__name__ in _TRUSTED_MODULES
+        if is_library and name in vars(owner):
+            return vars(owner)[name]
         if isinstance(owner, ModuleType) and vars(owner).get("__file__") in self._files:
             return self._global(vars(owner)["__file__"], vars(owner), name)
         if isinstance(owner, type) and issubclass(owner, Enum) and name in owner.__members__:
@@ -81,12 +81,21 @@ class Constants:
         try:
             value = inspect.getattr_static(owner, name)
         except AttributeError as error:
-            raise UntranslatableError(f"`.{name}` has no value at import") from error
+            reason = f"`.{name}` has no value at import"
+            if self._reflection or any("__getattr__" in vars(base) for base in classes):
+                raise UntranslatableError(reason) from error
+            raise MayRaiseError(reason, "this is never read") from error
         if isinstance(value, MemberDescriptorType) or type(value).__name__ == "_tuplegetter":
             value = getattr(owner, name, value)
-        if hasattr(type(value), "__get__"):
-            raise UntranslatableError(f"`.{name}` is a method or a property")
+        if type(value) in (FunctionType, staticmethod, classmethod):
+            value = getattr(owner, name)
+        elif hasattr(type(value), "__get__") and type(value) is not property:
+            raise UntranslatableError(f"`.{name}` is computed by a descriptor")
         return self._unless_reflective(name, value)
+
+    def follows(self, function: FunctionType) -> bool:
+        """Whether a function is the model's own."""
+        return function.__code__.co_filename in self._files
 
     def require_unassigned(self, classes: Iterable[type], name: str) -> None:
         owners = {None, *(base.__name__ for base in classes)}
@@ -109,7 +118,7 @@ class Constants:
             self.require_unassigned((), name)
             return self._unless_reflective(name, namespace[name])
         if name in self._bound_in(tree) or not hasattr(builtins, name):
-            raise UntranslatableError(f"`{name}` has no value at import")
+            raise MayRaiseError(f"`{name}` has no value at import", f"`{name}` has a value here")
         return getattr(builtins, name)
 
     def _unless_reflective(self, name: str, value: object) -> object:
@@ -123,15 +132,15 @@ class Constants:
     def _require_bound_once(self, path: str, scope: ast.AST, name: str) -> None:
         if place := self._outer_writes.get((path, name)):
             raise UntranslatableError(f"`{name}` can change: {place} declares it for writing")
-        bindings = self._bound_in(scope).get(name, [])
-        if len(bindings) > 1 or any(bindings):
+        places = self._bound_in(scope).get(name, [])
+        if len(places) > 1 or any(places):
             raise UntranslatableError(f"`{name}` can change: it is assigned more than once")
 
     def _bound_in(self, scope: ast.AST) -> dict[str, list[bool]]:
         """For each name, whether each of the places that bind it lies in a loop."""
         if scope not in self._bindings:
             self._bindings[scope] = {}
-            for name, in_loop in _bindings(scope, in_loop=False):
+            for name, in_loop in bindings(scope, in_loop=False):
                 self._bindings[scope].setdefault(name, []).append(in_loop)
         return self._bindings[scope]
 
@@ -158,7 +167,7 @@ def _is_reflective(node: ast.AST) -> bool:
 
 def _method_writing_to_itself(target: ast.Attribute, file: SourceFile) -> tuple[str, str] | None:
     """The class and the method, when `target` is an attribute of that method's `self` or `cls`."""
-    scopes = [node for node in file.ancestors(target) if isinstance(node, _SCOPES)]
+    scopes = [node for node in file.ancestors(target) if isinstance(node, SCOPES)]
     match target.value, scopes:
         case ast.Name("self" | "cls" as name), [
             ast.FunctionDef() as method,
@@ -168,21 +177,3 @@ def _method_writing_to_itself(target: ast.Attribute, file: SourceFile) -> tuple[
             if [parameter.arg for parameter in method.args.args[:1]] == [name]:
                 return owner, method.name
     return None
-
-
-def _bindings(parent: ast.AST, *, in_loop: bool) -> Iterator[tuple[str, bool]]:
-    for node in ast.iter_child_nodes(parent):
-        name: str | None = None
-        if isinstance(node, ast.Name):
-            name = None if isinstance(node.ctx, ast.Load) else node.id
-        elif isinstance(node, ast.arg):
-            name = node.arg
-        elif isinstance(node, ast.alias):
-            name = node.asname or node.name.partition(".")[0]
-        else:
-            # Definitions, `except ... as` and capture patterns.
-            name = getattr(node, "name", None)
-        if isinstance(name, str):
-            yield name, in_loop
-        if not isinstance(node, _SCOPES):
-            yield from _bindings(node, in_loop=in_loop or isinstance(node, _LOOPS))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import re
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import Enum, Flag
 from fractions import Fraction
 from typing import Any
 
@@ -17,6 +17,7 @@ from . import terms
 from .errors import Location, ModelError
 from .loader import Model
 from .names import Namespace
+from .starts import Starts
 from .terms import BOOL, INT, REAL, Binding, Sort, Term
 from .variables import Variable, fill_in
 
@@ -42,7 +43,8 @@ class Node:
 
 
 class Declarations:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, starts: Starts) -> None:
+        self._starts = starts
         self.model = model
         self.system = system = model.built.system
         self._reject_malformed()
@@ -120,10 +122,22 @@ class Declarations:
             path = f"{node.instance.node_id}.{attribute}"
             sort = self._sort(python_types[path], node, attribute)
             variable = Variable(names[attribute], sort, self.model.record.origin(port))
-            override = self.system._initial_state_overrides.get(path, _MISSING)
-            fill_in(variable, node.instance, port, override)
+            self._start(variable, node, path, port)
             node.variables[attribute] = variable
             self._owners[path] = (node, variable)
+
+    def _start(self, variable: Variable, node: Node, path: str, port: Any) -> None:
+        built = self.model.built
+        if path not in built.start and port.initial is not _MISSING and built.strict:
+            # The system was built without `strict`, which made Regelum swallow the exception.
+            raise ModelError(f"the `init` of `{path}` raises an exception", variable.location)
+        if path in self.system._initial_state_overrides:
+            is_certain = self._starts.is_certain(built.location, "initial_state")
+        else:
+            is_certain = self._starts.is_certain(variable.location, "init")
+        fill_in(
+            variable, node.instance, port, built.start.get(path, _MISSING), is_certain=is_certain
+        )
 
     def _sort(self, python_type: type[Any], node: Node, attribute: str) -> Sort:
         if python_type in (bool, int, float):
@@ -131,7 +145,9 @@ class Declarations:
             if python_type is float or isinstance(node.instance, regelum.ODENode):
                 return REAL
             return BOOL if python_type is bool else INT
-        if issubclass(python_type, Enum) and len(python_type) > 0:
+        if issubclass(python_type, Flag):
+            return Sort("int", flag=python_type)
+        if issubclass(python_type, Enum) and _is_closed(python_type):
             if python_type not in self.enums:
                 name = self.global_names.fresh(python_type.__name__)
                 member_names = Namespace().assign(member._name_ for member in python_type)
@@ -187,3 +203,10 @@ class Declarations:
                     "remove dots from node names, and run each ODENode through an ODESystem",
                     location,
                 )
+
+
+def _is_closed(enum: type[Enum]) -> bool:
+    """Whether the members are all of its values. A `_missing_` of its own can make up others."""
+    hook = inspect.getattr_static(enum, "_missing_")
+    makes_members = "__new__" in getattr(hook, "__func__", hook).__code__.co_names
+    return len(enum) > 0 and not makes_members

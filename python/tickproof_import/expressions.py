@@ -1,4 +1,4 @@
-"""Translates the expressions of an `update`. Whatever is not listed here is refused."""
+"""Translates expressions. Whatever is not listed here has an unknown value."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from enum import Enum
 
 from . import arithmetic, terms, values
-from .builder import Builder, Line
-from .constants import Constants
-from .errors import UntranslatableError
-from .terms import BOOL, FALSE, TRUE, Sort, Term
-from .values import Fixed, Record, Value
+from .calls import Calls, Inline
+from .errors import MayRaiseError, UntranslatableError
+from .frames import Frame, quote
+from .terms import FALSE, TRUE, Term
+from .values import Fixed, Group, Record, Unknown, Value
 
 _COMPARISONS = {
     ast.Eq: "==",
@@ -21,43 +21,76 @@ _COMPARISONS = {
     ast.Gt: ">",
     ast.GtE: ">=",
 }
-
-
-def quote(node: ast.AST) -> str:
-    text = ast.unparse(node).partition("\n")[0]
-    return f"`{text}`" if len(text) <= 50 else f"`{text[:47]}...`"
+# These evaluate each of their parts exactly once.
+_EAGER = (ast.Dict, ast.FormattedValue, ast.JoinedStr, ast.List, ast.Set, ast.Slice, ast.Starred)
 
 
 class Expressions:
-    def __init__(
-        self,
-        builder: Builder,
-        constants: Constants,
-        enums: dict[type[Enum], Sort],
-        look_up: Callable[[str], Value],
-    ) -> None:
-        self._builder = builder
-        self._constants = constants
-        self._enums = enums
-        self._look_up = look_up
+    def __init__(self, frame: Frame, inline: Inline) -> None:
+        self._frame = frame
+        self._builder = frame.builder
+        self._hazards = frame.program.hazards
+        self._calls = Calls(frame, inline)
 
     def value(self, node: ast.expr) -> Value:
+        with self._builder.at(self._frame.locate(node)):
+            return self._attempt(lambda: self._value(node))
+
+    def condition(self, node: ast.expr) -> Term | Unknown:
+        """Only the truth matters here, so `and` and `or` may mix operands of any types."""
+        with self._builder.at(self._frame.locate(node)):
+            if isinstance(node, ast.BoolOp):
+                return self._truth(self._short_circuit(node.op, node.values, self.condition))
+            return self._truth(self.value(node))
+
+    def binary(self, left: Value, kind: ast.operator, right: Value) -> Value:
+        result = self._attempt(lambda: arithmetic.binary(self._builder, left, kind, right))
+        if not isinstance(result, Unknown):
+            return result
+        cause = self._given_up([left, right], result)
+        return arithmetic.unknown_binary(self._builder, left, kind, right, cause)
+
+    def _attempt(self, translate: Callable[[], Value]) -> Value:
+        try:
+            return translate()
+        except UntranslatableError as error:
+            if isinstance(error, MayRaiseError):
+                self._builder.leave_open_here(error.claim, str(error))
+            return self._builder.unknown(error)
+
+    def _given_up(self, operands: Sequence[Value], otherwise: Unknown) -> Unknown:
+        """The result of an untranslated operation, blamed on an unknown operand if any."""
+        cause = values.first_unknown(*operands) or otherwise
+        for operand in operands:
+            self._frame.escape(operand, cause.reason)
+        return Unknown(cause.reason, cause.location)
+
+    def _truth(self, value: Value) -> Term | Unknown:
+        result = value if isinstance(value, Unknown) else self._attempt(lambda: values.truth(value))
+        assert isinstance(result, Term | Unknown)
+        return result
+
+    def _value(self, node: ast.expr) -> Value:
         match node:
             case ast.Constant(constant):
                 return Fixed(constant)
             case ast.Name(name):
-                return self._look_up(name)
-            case ast.Attribute(owner, name):
-                return self._attribute(self.value(owner), name)
+                found = self._attempt(lambda: self._frame.look_up(name))
+                if isinstance(found, Unknown) and name not in self._frame.scope:
+                    self._builder.leave_open(self._hazards.behind_name(name), found.reason)
+                return found
+            case ast.Attribute():
+                return self._attribute(node)
             case ast.BinOp(left, kind, right):
-                return arithmetic.binary(self._builder, self.value(left), kind, self.value(right))
+                return self.binary(self.value(left), kind, self.value(right))
             case ast.UnaryOp(ast.Not(), operand):
-                test = self.condition(operand)
-                return {TRUE: FALSE, FALSE: TRUE}.get(test) or terms.prefix("!", test)
-            case ast.UnaryOp(ast.USub(), operand):
-                return arithmetic.negate(self.value(operand))
-            case ast.UnaryOp(ast.UAdd(), operand):
+                return _negation(self.condition(operand))
+            case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
                 number = self.value(operand)
+                if isinstance(number, Unknown):
+                    return number
+                if isinstance(sign, ast.USub):
+                    return arithmetic.negate(number)
                 return values.convert(number, values.numeric_sort(number))
             case ast.BoolOp(kind, operands):
                 return self._short_circuit(kind, operands, self.value)
@@ -68,26 +101,48 @@ class Expressions:
             case ast.Compare(left, kinds, operands):
                 return self._comparison_chain(self.value(left), kinds, operands)
             case ast.Call():
-                return self._call(node)
-        raise UntranslatableError(f"{quote(node)} is not plain arithmetic")
+                return self._calls.call(node, self.value)
+            case ast.Tuple(items) if not any(isinstance(item, ast.Starred) for item in items):
+                return Group(tuple(map(self.value, items)))
+            case ast.Dict(keys, entries) if all(map(_is_text, keys)):
+                names = (ast.literal_eval(key) for key in keys if key)
+                return Record(dict, dict(zip(names, map(self.value, entries), strict=True)))
+            case ast.Subscript(owner, index):
+                return self._item(node, self.value(owner), self.value(index))
+        if not isinstance(node, (*_EAGER, ast.Tuple)):
+            return self._frame.skip(node)
+        parts = [part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
+        return self._given_up(list(map(self.value, parts)), self._not_arithmetic(node))
 
-    def condition(self, node: ast.expr) -> Term:
-        """Only the truth matters here, so `and` and `or` may mix operands of any types."""
-        if isinstance(node, ast.BoolOp):
-            return values.truth(self._short_circuit(node.op, node.values, self.condition))
-        return values.truth(self.value(node))
+    def _not_arithmetic(self, node: ast.expr) -> Unknown:
+        return self._builder.unknown(f"{quote(node)} is not plain arithmetic")
 
-    def common_sort(self, first: Value, second: Value) -> Sort:
-        if values.is_boolean(first) and values.is_boolean(second):
-            return BOOL
-        enum = values.enum_of(first)
-        if enum is not None and enum is values.enum_of(second) and enum in self._enums:
-            return self._enums[enum]
-        return values.numeric_sort(first, second)
+    def _item(self, node: ast.expr, owner: Value, index: Value) -> Value:
+        key = index.value if isinstance(index, Fixed) else None
+        items = values.items(owner)
+        if items is not None and type(key) is int:
+            if not -len(items) <= key < len(items):
+                raise MayRaiseError(f"{quote(node)} is out of range", "this index is never used")
+            return items[key]
+        if isinstance(owner, Record) and owner.kind is dict and owner.has(key):
+            return owner.fields[str(key)]
+        return self._given_up([owner, index], self._not_arithmetic(node))
 
-    def _attribute(self, owner: Value, name: str) -> Value:
-        if isinstance(owner, Record) and name in owner.fields:
-            return owner.fields[name]
+    def _attribute(self, node: ast.Attribute) -> Value:
+        owner = self.value(node.value)
+        if isinstance(owner, Record) and owner.kind is not dict and owner.has(node.attr):
+            return owner.fields[node.attr]
+        result = self._attempt(lambda: self._other_attribute(owner, node.attr))
+        if isinstance(result, Fixed) and isinstance(result.value, property):
+            getter = result.value.fget
+            if isinstance(owner, Fixed) and not isinstance(owner.value, type):
+                return self._calls.apply(quote(node), Fixed(getter), [owner], {})
+        if isinstance(result, Unknown):
+            result = self._given_up([] if isinstance(owner, Fixed) else [owner], result)
+            self._builder.leave_open(self._hazards.behind_attribute(node), result.reason)
+        return result
+
+    def _other_attribute(self, owner: Value, name: str) -> Value:
         if (enum := values.enum_of(owner)) and name == "value":
             if any("value" in vars(base) for base in enum.__mro__ if base is not Enum):
                 raise UntranslatableError(f"`{enum.__name__}` redefines `value`")
@@ -97,21 +152,12 @@ class Expressions:
                 sort = values.numeric_sort(*(Fixed(member.value) for member in enum))
                 return values.by_member(owner, lambda member: terms.literal(member.value, sort))
         if isinstance(owner, Fixed):
-            return Fixed(self._constants.attribute(owner.value, name))
+            return Fixed(self._frame.program.constants.attribute(owner.value, name))
+        if isinstance(owner, Record) and owner.has_escaped:
+            raise UntranslatableError(f"code that is not translated may have changed `.{name}`")
+        if isinstance(owner, Record) and not hasattr(owner.kind, name):
+            raise MayRaiseError(f"there is no port `{name}`", "this is never read")
         raise UntranslatableError(f"it takes `.{name}` of {values.describe(owner)}")
-
-    def _call(self, node: ast.Call) -> Value:
-        refusal = UntranslatableError(f"it calls {quote(node.func)}")
-        try:
-            function = self.value(node.func)
-        except UntranslatableError as error:
-            raise refusal from error
-        if not isinstance(function, Fixed) or node.keywords:
-            raise refusal
-        if not any(function.value is known for known in arithmetic.FUNCTIONS):
-            raise refusal
-        arguments = [self.value(argument) for argument in node.args]
-        return arithmetic.call(self._builder, function.value, arguments)
 
     def _short_circuit(
         self, kind: ast.boolop, operands: Sequence[ast.expr], evaluate: Callable[[ast.expr], Value]
@@ -123,7 +169,7 @@ class Expressions:
         def rest() -> Value:
             return self._short_circuit(kind, operands[1:], evaluate)
 
-        test = values.truth(first)
+        test = self._truth(first)
         is_and = isinstance(kind, ast.And)
         decided = (FALSE if is_and else TRUE) if values.is_boolean(first) else first
         if is_and:
@@ -131,67 +177,66 @@ class Expressions:
         return self._choose(test, lambda: decided, rest)
 
     def _choose(
-        self, test: Term, then: Callable[[], Value], otherwise: Callable[[], Value]
+        self, test: Term | Unknown, then: Callable[[], Value], otherwise: Callable[[], Value]
     ) -> Value:
         """Evaluates only the chosen side, since the other may divide by zero."""
         if test in (TRUE, FALSE):
             return then() if test == TRUE else otherwise()
-        then_block: list[Line] = []
-        otherwise_block: list[Line] = []
-        with self._builder.writing_to(then_block):
-            then_value = then()
-        with self._builder.writing_to(otherwise_block):
-            otherwise_value = otherwise()
-        sort = self.common_sort(then_value, otherwise_value)
-        first, second = values.convert(then_value, sort), values.convert(otherwise_value, sort)
-        if then_block or otherwise_block:
-            result = self._builder.temporary("chosen", sort)
-            for block, term in ((then_block, first), (otherwise_block, second)):
-                with self._builder.writing_to(block):
-                    self._builder.assign([result], [term])
-            self._builder.branch(test, then_block, otherwise_block)
-            return result
-        if second == FALSE:
-            return terms.junction("&&", [test, first])
-        if first == TRUE:
-            return terms.junction("||", [test, second])
-        return terms.conditional(test, first, second)
+        fork = self._frame.fork(test)
+        with self._builder.writing_to(fork.then):
+            first = then()
+        with self._builder.writing_to(fork.otherwise):
+            second = otherwise()
+        result = fork.merge("chosen", first, second)
+        fork.close()
+        return result
 
     def _comparison_chain(
         self, left: Value, kinds: Sequence[ast.cmpop], operands: Sequence[ast.expr]
     ) -> Value:
-        kind = kinds[0]
-        if isinstance(kind, ast.In | ast.NotIn):
-            if len(kinds) > 1:
-                raise UntranslatableError("`in` is chained with another comparison")
-            found = self._contains(operands[0], left)
-            return found if isinstance(kind, ast.In) else terms.prefix("!", found)
-        right = self.value(operands[0])
-        if isinstance(kind, ast.Is | ast.IsNot):
-            test = _identity(left, "==" if isinstance(kind, ast.Is) else "!=", right)
+        kind, container = kinds[0], operands[0]
+        is_listed = isinstance(kind, ast.In | ast.NotIn) and len(kinds) == 1
+        if is_listed and isinstance(container, ast.List | ast.Set):
+            right: Value = Group(tuple(map(self.value, container.elts)))
         else:
-            test = values.compare(left, _COMPARISONS[type(kind)], right)
+            right = self.value(container)
+
+        def compare() -> Term | Unknown:
+            if cause := values.first_unknown(left, right, *(values.items(right) or ())):
+                return Unknown(cause.reason, cause.location)
+            if isinstance(kind, ast.In | ast.NotIn):
+                found = _contains(container, right, left)
+                return found if isinstance(kind, ast.In) else _negation(found)
+            if isinstance(kind, ast.Is | ast.IsNot):
+                return _identity(left, "==" if isinstance(kind, ast.Is) else "!=", right)
+            return values.compare(left, _COMPARISONS[type(kind)], right)
+
+        test = self._truth(self._attempt(compare))
         if len(kinds) == 1:
             return test
         return self._choose(
             test, lambda: self._comparison_chain(right, kinds[1:], operands[1:]), lambda: FALSE
         )
 
-    def _contains(self, container: ast.expr, item: Value) -> Term:
-        if isinstance(container, ast.Tuple | ast.List | ast.Set):
-            elements = [self.value(element) for element in container.elts]
-        else:
-            collection = self.value(container)
-            # A list or a set could be changed in place.
-            if not isinstance(collection, Fixed) or type(collection.value) is not tuple:
-                raise UntranslatableError(f"{quote(container)} is not a constant tuple")
-            elements = [Fixed(element) for element in collection.value]
-        if (
-            isinstance(container, ast.Set)
-            and len({values.enum_of(each) for each in (item, *elements)}) > 1
-        ):
-            raise UntranslatableError("a set of mixed types depends on how they hash")
-        return terms.junction("||", [values.compare(item, "==", element) for element in elements])
+
+def _is_text(key: ast.expr | None) -> bool:
+    return isinstance(key, ast.Constant) and isinstance(key.value, str)
+
+
+def _negation(test: Term | Unknown) -> Term | Unknown:
+    if isinstance(test, Unknown):
+        return Unknown(test.reason, test.location)
+    return {TRUE: FALSE, FALSE: TRUE}.get(test) or terms.prefix("!", test)
+
+
+def _contains(node: ast.expr, container: Value, item: Value) -> Term:
+    elements = values.items(container)
+    # A list or a set with a name could be changed in place.
+    if elements is None:
+        raise UntranslatableError(f"{quote(node)} is not a constant tuple")
+    if isinstance(node, ast.Set) and len({values.enum_of(each) for each in (item, *elements)}) > 1:
+        raise UntranslatableError("a set of mixed types depends on how they hash")
+    return terms.junction("||", [values.compare(item, "==", element) for element in elements])
 
 
 def _identity(left: Value, symbol: str, right: Value) -> Term:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import inspect
 import os
 import site
@@ -18,6 +19,7 @@ import regelum
 
 from .capture import Built, Recording, SimulationStarted, is_internal, recording
 from .errors import Location, ModelError
+from .targets import Target
 
 _LIBRARY_FOLDERS = tuple(
     folder + os.sep
@@ -32,59 +34,81 @@ _LIBRARY_FOLDERS = tuple(
 @dataclass
 class Model:
     title: str
+    path: str
     built: Built
     record: Recording
-    # The user's own source files: the model and what it imported from outside any library.
+    # The user's own source files: the model, its node classes, and its imports outside libraries.
     files: set[str]
     stopped_at_step: bool
 
 
 @contextmanager
-def load(path: Path, function: str | None) -> Iterator[Model]:
+def load(target: Target) -> Iterator[Model]:
     """The model stays importable while this is open, because its type hints resolve lazily."""
+    path, function = target.path, target.name
     modules_before = set(sys.modules)
-    with recording() as record, _model_module(path, as_script=function is None) as module:
+    with recording() as record, _model_module(target) as module:
         chosen: object = None
         stopped = False
         try:
             # A named function may be defined below the file's own simulation.
             record.stop_at_step = function is None
-            exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
+            if function is not None and target.package:
+                # The package's `__init__` may import the module, which must run only once.
+                module = importlib.import_module(target.module)
+            else:
+                exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
             if function is not None:
                 chosen = _evaluate_name(module, function, record, path)
         except SimulationStarted:
             stopped = True
-        except SystemExit as error:
-            # An exit at the top level means that the named function never ran.
-            if error.code not in (None, 0) or not record.systems or not record.stop_at_step:
-                message = f"the model called sys.exit({error.code!r}), so it cannot be imported"
-                raise ModelError(message, _raised_at(error, path)) from error
         except ModelError:
             raise
         except BaseException as error:
-            detail = error.msg if isinstance(error, SyntaxError) else str(error)
-            message = f"the model raised {type(error).__name__}: {detail}".removesuffix(": ")
-            raise ModelError(message, _raised_at(error, path)) from error
+            _require_harmless(error, record, path)
+        built = _choose(record.systems, chosen, module, path, function)
         yield Model(
             title=path.name if function is None else f"{path.name}:{function}",
-            built=_choose(record.systems, chosen, module, path, function),
+            path=str(path),
+            built=built,
             record=record,
-            files={str(path), *_user_files(set(sys.modules) - modules_before)},
+            files={
+                str(path),
+                *_user_files(set(sys.modules) - modules_before),
+                *_class_files(built),
+            },
             stopped_at_step=stopped,
         )
 
 
+def _require_harmless(error: BaseException, record: Recording, path: Path) -> None:
+    """Lets an exception pass if the model ended well, or ended as it did only because of import."""
+    # An exit at the top level means that the named function never ran.
+    if record.systems and record.stop_at_step:
+        if isinstance(error, SystemExit) and error.code in (None, 0):
+            return
+        # A script that expects Regelum to reject a system complains when import lets it pass.
+        if any(map(record.is_rejected, record.systems)):
+            return
+    if isinstance(error, SystemExit):
+        message = f"the model called sys.exit({error.code!r}), so it cannot be imported"
+    else:
+        detail = error.msg if isinstance(error, SyntaxError) else str(error)
+        message = f"the model raised {type(error).__name__}: {detail}".removesuffix(": ")
+    raise ModelError(message, _raised_at(error, path)) from error
+
+
 @contextmanager
-def _model_module(path: Path, *, as_script: bool) -> Iterator[ModuleType]:
-    name = "__main__" if as_script else path.stem
-    if not as_script and name in sys.modules:
+def _model_module(target: Target) -> Iterator[ModuleType]:
+    name = "__main__" if target.name is None else target.module
+    if target.name is not None and (target.package or name in sys.modules):
         name = "__tickproof_model__"
     module = ModuleType(name)
-    module.__file__ = str(path)
+    module.__file__, module.__package__ = str(target.path), target.package
     hidden, arguments, search_path = sys.modules.get(name), sys.argv, sys.path
     sys.modules[name] = module
-    sys.argv = [str(path)]
-    sys.path = [str(path.resolve().parent), *search_path]
+    sys.argv = [str(target.path)]
+    sys.path = [str(target.root), *search_path, str(target.path.parent)]
     try:
         yield module
     finally:
@@ -164,6 +188,17 @@ def _user_files(module_names: set[str]) -> set[str]:
         for file in files
         if isinstance(file, str) and file.endswith(".py") and _is_user_file(file)
     }
+
+
+def _class_files(built: Built) -> set[str]:
+    """Node classes may come from an installed package."""
+    files = (
+        getattr(sys.modules.get(base.__module__), "__file__", None)
+        for node in built.system.nodes
+        for base in type(node).__mro__
+        if issubclass(base, regelum.Node)
+    )
+    return {file for file in files if file and not is_internal(file)}
 
 
 def _raised_at(error: BaseException, path: Path) -> Location:

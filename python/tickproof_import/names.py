@@ -49,6 +49,10 @@ class Namespace:
         return {name: self.fresh(name) for name in ordered}
 
 
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
 def comment(text: str) -> str:
     """One comment line, whatever characters a name in it holds."""
-    return "// " + "".join(c if c.isprintable() else " " for c in text)
+    return f"// {printable(text)}"

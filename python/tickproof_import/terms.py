@@ -19,6 +19,8 @@ class Sort:
     name: str
     enum: type[Enum] | None = None
     member_names: dict[str, str] = field(default_factory=dict)
+    # A `Flag`, whose members combine. Only guards read it, as the `int` of its bits.
+    flag: type[Enum] | None = None
 
     @property
     def is_opaque(self) -> bool:

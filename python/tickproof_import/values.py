@@ -5,12 +5,12 @@ from __future__ import annotations
 import inspect
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
 from . import terms
-from .errors import UntranslatableError
+from .errors import Location, UntranslatableError
 from .terms import BOOL, FALSE, INT, REAL, TRUE, Sort, Term
 
 
@@ -22,13 +22,49 @@ class Fixed:
 
 
 @dataclass(frozen=True, eq=False)
+class Unknown:
+    """A value that is not translated. It does no harm until a typed variable depends on it."""
+
+    reason: str
+    location: Location
+    is_float: bool = False
+    # The values that it is one of, where branches met.
+    possible: tuple[Value, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """A tuple."""
+
+    items: tuple[Value, ...]
+
+
+@dataclass(eq=False)
 class Record:
-    """The inputs or the previous state that Regelum passes to an `update`."""
+    """An object of an `Inputs` or `State` class, or a dictionary with known keys."""
 
-    fields: dict[str, Term]
+    kind: type
+    fields: dict[str, Value]
+    # Whether untranslated code has had the chance to change it.
+    has_escaped: bool = False
+    # Records that may be the same Python object.
+    aliases: list[Record] = field(default_factory=list)
+
+    def has(self, name: object) -> bool:
+        return not self.has_escaped and isinstance(name, str) and name in self.fields
+
+    def is_like(self, other: Record) -> bool:
+        is_intact = not self.has_escaped and not other.has_escaped
+        return is_intact and self.kind is other.kind and self.fields.keys() == other.fields.keys()
+
+    def aliasing(self, *others: Record) -> Record:
+        for other in others:
+            self.aliases.append(other)
+            other.aliases.append(self)
+        return self
 
 
-Value = Term | Fixed | Record
+Value = Term | Fixed | Unknown | Group | Record
 
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "==": operator.eq,
@@ -66,7 +102,32 @@ def _is_numpy_double(value: object) -> bool:
 def describe(value: Value) -> str:
     if isinstance(value, Term):
         return f"a value of type {value.sort.name}"
-    return terms.describe(value.value) if isinstance(value, Fixed) else "a group of ports"
+    if isinstance(value, Fixed):
+        return terms.describe(value.value)
+    if isinstance(value, Record):
+        return f"a `{value.kind.__name__}` object"
+    return "a tuple" if isinstance(value, Group) else "an unknown value"
+
+
+def first_unknown(*candidates: Value) -> Unknown | None:
+    return next((value for value in candidates if isinstance(value, Unknown)), None)
+
+
+def items(value: Value) -> tuple[Value, ...] | None:
+    """The parts of a tuple."""
+    if isinstance(value, Fixed) and type(value.value) is tuple:
+        return tuple(map(Fixed, value.value))
+    return value.items if isinstance(value, Group) else None
+
+
+def is_nonzero(value: Value | None) -> bool:
+    return isinstance(value, Fixed) and isinstance(value.value, int | float) and value.value != 0
+
+
+def is_float(value: Value) -> bool:
+    if isinstance(value, Fixed):
+        return isinstance(value.value, float)
+    return value.sort is REAL if isinstance(value, Term) else getattr(value, "is_float", False)
 
 
 def is_boolean(value: Value) -> bool:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import dis
-import inspect
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,8 +12,6 @@ from . import terms
 from .errors import Location, ModelError, UntranslatableError
 from .terms import BOOL, INT, Sort
 
-_PURE_FUNCTIONS = ("abs", "bool", "cast", "float", "int", "len", "max", "min", "round")
-
 
 @dataclass
 class Variable:
@@ -24,6 +20,8 @@ class Variable:
     location: Location | None
     domain: str | None = None
     initial: str | None = None
+    # Whether Python gives it a value at the start, even one that `initial` cannot state.
+    has_start: bool = False
     notes: list[str] = field(default_factory=list)
 
     def declaration(self) -> str:
@@ -32,20 +30,21 @@ class Variable:
         return f"var {self.name}: {self.sort.name}{domain}{initial};"
 
 
-def fill_in(variable: Variable, node: regelum.Node, port: Any, override: object) -> None:
-    """Sets the domain and initial value. `override` is the system's `initial_state` entry."""
-    has_initial = override is not _MISSING or port.initial is not _MISSING
+def fill_in(
+    variable: Variable, node: regelum.Node, port: Any, value: object, *, is_certain: bool
+) -> None:
+    """Sets the domain and initial value. `value` is what the variable started with in this run."""
+    variable.has_start = value is not _MISSING
     if variable.sort.is_opaque:
-        variable.initial = "*" if has_initial else None
+        variable.initial = "*" if variable.has_start else None
         return
     domain = _domain(variable, node, port)
-    if not has_initial:
+    if not variable.has_start:
         return
-    if override is _MISSING and not _is_repeatable(port.initial):
+    if not is_certain:
         variable.initial = "*"
-        variable.notes.append("Its `init` calls a function, which may give another value each run.")
+        variable.notes.append("Its start value is not certain to be the same in every run.")
         return
-    value = port.initial_value(node) if override is _MISSING else override
     try:
         text = terms.literal(value, variable.sort).text
         if domain is not None and text not in domain:
@@ -80,20 +79,3 @@ def _domain_text(texts: list[str], sort: Sort) -> str | None:
         if max(numbers) - min(numbers) + 1 == len(numbers):
             return f"{min(numbers)}..{max(numbers)}"
     return "{" + ", ".join(texts) + "}"
-
-
-def _is_repeatable(initial: object) -> bool:
-    """Whether `init` is a value, or a function that only reads and converts settings."""
-    if not callable(initial) or initial in (bool, int, float):
-        return True
-    if not inspect.isfunction(initial):
-        return False
-    calls = pure_functions = 0
-    for instruction in dis.get_instructions(initial):
-        if instruction.opname.startswith("CALL") and "INTRINSIC" not in instruction.opname:
-            calls += 1
-        elif instruction.opname == "LOAD_GLOBAL" and instruction.argval in _PURE_FUNCTIONS:
-            shadow = initial.__globals__.get(instruction.argval)
-            if shadow is None or getattr(shadow, "__module__", None) == "typing":
-                pure_functions += 1
-    return calls == pure_functions

@@ -106,7 +106,7 @@ pub struct Detail {
     pub verbose: bool,
     /// List the steps of every tick of a trace, and not only those of the last
     #[arg(long)]
-    steps: bool,
+    pub steps: bool,
 }
 
 /// The diagnostics, then a line with the verdict.

@@ -34,13 +34,11 @@ pub(super) fn results(Checked { path, report, imported }: &Checked) -> Vec<Value
         let path = sources.file_at(span.start).path_beside(path);
         let ((line, column), (end_line, end_column)) =
             (sources.line_and_column(span.start), sources.line_and_column(span.end));
-        let (file, region) = match imported.as_ref().map(|imported| imported.origin(line)) {
-            Some((file, line)) => (file, json!({"startLine": line})),
-            None => (
-                &*path,
-                json!({"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column}),
-            ),
+        let (file, line, column, end_line, end_column) = match imported.as_ref().map(|it| it.origin(line)) {
+            Some(place) => (&*place.file, place.line, place.column, place.end_line, place.end_column),
+            None => (&*path, line, column, end_line, end_column),
         };
+        let region = json!({"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column});
         json!({"artifactLocation": {"uri": uri(file)}, "region": region})
     };
     let place = |(span, text): &(Span, String)| json!({"physicalLocation": location(*span), "message": message(text.trim_start())});
