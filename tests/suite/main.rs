@@ -2,8 +2,10 @@
 
 mod check;
 mod checking;
+mod export;
 mod layers;
 mod lsp;
 mod manual;
 mod random;
+mod tables;
 mod tools;

@@ -2,6 +2,7 @@
 
 mod client;
 mod completion;
+mod executions;
 mod fixes;
 mod freshness;
 mod hover;

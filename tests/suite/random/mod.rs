@@ -3,7 +3,7 @@
 mod background;
 mod body;
 mod case;
-mod choices;
+pub mod choices;
 mod definitions;
 mod expression;
 mod guards;
@@ -12,6 +12,7 @@ mod nodes;
 mod phases;
 mod programs;
 mod requirements;
+pub mod samples;
 mod scope;
 mod statement;
 mod systems;

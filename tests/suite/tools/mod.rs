@@ -1,6 +1,6 @@
 //! `fmt`, `graph`, `run` and `dap`, through the binary.
 
-mod adapter;
+pub mod adapter;
 mod debug;
 mod format;
 mod graph;
@@ -17,42 +17,42 @@ const RETRY: &str = include_str!("fixtures/retry.phase");
 const SUM: &str = include_str!("fixtures/sum.bpl");
 const SWITCH: &str = include_str!("fixtures/switch.phase");
 
-struct Folder(tempfile::TempDir);
+pub struct Folder(tempfile::TempDir);
 
 #[derive(Debug)]
-struct Finished {
-    status: i32,
-    output: String,
-    errors: String,
+pub struct Finished {
+    pub status: i32,
+    pub output: String,
+    pub errors: String,
 }
 
 impl Folder {
-    fn with(name: &str, text: impl AsRef<[u8]>) -> Folder {
+    pub fn with(name: &str, text: impl AsRef<[u8]>) -> Folder {
         let folder = Folder(tempfile::tempdir().unwrap());
         folder.write(name, text);
         folder
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    fn write(&self, name: &str, text: impl AsRef<[u8]>) {
+    pub fn write(&self, name: &str, text: impl AsRef<[u8]>) {
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), text).unwrap();
     }
 
-    fn read(&self, name: &str) -> String {
+    pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
-    fn command(&self, line: &str) -> Command {
+    pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tickproof"));
         command.args(line.split(' ')).current_dir(self.0.path()).env("NO_COLOR", "1");
         command
     }
 
-    fn run(&self, line: &str) -> Finished {
+    pub fn run(&self, line: &str) -> Finished {
         let result = self.command(line).output().unwrap();
         let [output, errors] = [result.stdout, result.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Finished { status: result.status.code().unwrap(), output, errors }
@@ -61,19 +61,19 @@ impl Folder {
 
 impl Finished {
     #[track_caller]
-    fn exits(self, status: i32) -> Finished {
+    pub fn exits(self, status: i32) -> Finished {
         assert_eq!(self.status, status, "{}{}", self.output, self.errors);
         self
     }
 
     #[track_caller]
-    fn says(self, text: &str) -> Finished {
+    pub fn says(self, text: &str) -> Finished {
         assert!(self.errors.contains(text), "`{text}` is not in:\n{}", self.errors);
         self
     }
 
     #[track_caller]
-    fn json(&self) -> serde_json::Value {
+    pub fn json(&self) -> serde_json::Value {
         serde_json::from_str(&self.output).unwrap()
     }
 }

@@ -1,0 +1,20 @@
+//! `tests` and `export`. These need `gcc`, `clang`, `gcov` and `arm-none-eabi-gcc`.
+
+mod agreement;
+mod controller;
+mod coverage;
+mod mutants;
+mod refusals;
+mod target;
+
+use std::fs;
+use std::path::Path;
+
+const ARITHMETIC: &str = include_str!("fixtures/arithmetic.phase");
+const FAMILIES: &str = include_str!("fixtures/families.phase");
+const MODES: &str = include_str!("fixtures/modes.phase");
+const NAMES: &str = include_str!("fixtures/names.phase");
+
+fn example(name: &str) -> String {
+    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("examples/{name}.phase"))).unwrap()
+}

@@ -1,0 +1,99 @@
+//! What the cells of a table mean.
+
+use serde_json::json;
+
+use super::{column, follow};
+use crate::tools::Folder;
+
+const COUNTER: &str = "node Key { var down: bool = false; }
+node Counter { var count: int in 0..500 = 0; update { count := if Key.down then min(count + 1, 500) else 0; } }
+initial phase scan { run Key, Counter; terminate; }
+";
+
+const RETRY: &str = "node Link { var up: bool = false; }
+node Tries { var count: int in 0..3 = 0; update { count := if Link.up then 0 else count mod 3 + 1; } }
+initial phase connect { run Link, Tries; if (Link.up || Tries.count == 3) terminate; else goto connect; }
+";
+
+#[test]
+fn an_input_keeps_its_value_through_skipped_ticks_and_empty_cells() {
+    let run = follow(COUNTER, "tick,Key.down\n1,true\n3,\n5,false\n", "--format json").exits(0);
+    assert_eq!(column(&run, "Counter.count"), "0 1 2 3 4 0");
+}
+
+#[test]
+fn a_late_row_decides_inputs_long_before_it() {
+    let run = follow(COUNTER, "tick,Counter.count\n59,40\n", "--format json").exits(0);
+    assert!(column(&run, "Key.down").ends_with(&format!("false{}", " true".repeat(40))));
+    let stop = &follow(COUNTER, "tick,Counter.count\n29,40\n", "--format json").exits(1).json()["stop"];
+    assert_eq!((&stop["reason"], &stop["tick"]), (&json!("mismatch"), &json!(29)));
+}
+
+#[test]
+fn a_mismatch_names_the_column_and_what_the_model_allows() {
+    follow(COUNTER, "Counter.count\n1\n2\n4\n", "").exits(1).says("row 4").says("`Counter.count` is 4").says("0 or 3");
+}
+
+#[test]
+fn bars_give_one_value_for_each_run() {
+    let run = follow(RETRY, "Link.up\n0|0|1\n1\n", "--format csv").exits(0);
+    assert_eq!(
+        run.output.lines().skip(1).collect::<Vec<_>>(),
+        ["0,connect connect connect,true,0", "1,connect,true,0"]
+    );
+    for table in ["Link.up\n1|1\n", "Link.up\n0|0\n", "Link.up\n0|0|0|1\n"] {
+        assert_eq!(follow(RETRY, table, "--format json").exits(1).json()["stop"]["reason"], "mismatch", "{table}");
+    }
+    follow(RETRY, "phases,Link.up\nconnect connect,1\n", "").exits(0);
+    follow(RETRY, "Tries.count\n1|2|3\n", "").exits(2).says("the model computes this one");
+}
+
+#[test]
+fn a_constant_branch_is_no_choice() {
+    let source = "node Stage[i in 0..1] { var v: int in 0..9 = 0; update { if (i == 0) { v := 1; } else { v := 2; } } }
+        initial phase scan { run Stage; terminate; }";
+    assert_eq!(follow(source, "Stage[0].v\n1\n1\n2\n", "--format json").exits(1).json()["stop"]["tick"], 2);
+}
+
+#[test]
+fn requirements_are_judged_on_the_way() {
+    let source = format!("{COUNTER}requirement Short: !held(Key.down, 3);");
+    let stop = &follow(&source, "tick,Key.down\n2,1\n9,1\n", "--format json").exits(1).json()["stop"];
+    assert_eq!((&stop["reason"], &stop["check"], &stop["tick"]), (&json!("failed"), &json!("requirement"), &json!(4)));
+}
+
+#[test]
+fn tolerance_covers_computed_reals() {
+    let source = "node In { var x: real = 0.0; } node Out { var y: real = 0.0; update { y := In.x / 3.0; } }
+        initial phase scan { run In, Out; terminate; }";
+    follow(source, "In.x,Out.y\n1,0.333\n", "").exits(1).says("--tolerance");
+    follow(source, "In.x,Out.y\n1,0.333\n", "--tolerance 0.001").exits(0);
+    follow(source, "In.x,Out.y\n1,0.333\n", "--tolerance 0.0001").exits(1);
+}
+
+#[test]
+fn a_long_run_is_its_own_log_until_one_cell_is_spoilt() {
+    let folder = Folder::with("model.phase", COUNTER);
+    let log = folder.run("run --ticks 30000 --format csv model.phase").exits(0).output;
+    assert!(follow(COUNTER, &log, "--format csv").exits(0).output == log);
+    let spoilt = format!("{}29990,scan,7,false\n", &log[..log.find("29990,").unwrap()]);
+    let run = follow(COUNTER, spoilt, "--quiet --format json").exits(1).json();
+    assert_eq!((&run["rows"], &run["stop"]["tick"]), (&json!([]), &json!(29990)));
+}
+
+#[test]
+fn show_picks_variables_and_nodes() {
+    let shown = |names| follow(COUNTER, "Key.down\n1\n", &format!("--format csv --show {names}"));
+    assert_eq!(shown("Key,Counter.count").exits(0).output, "tick,phases,Key.down,Counter.count\n0,scan,true,1\n");
+    shown("Counter.cont").exits(2).says("did you mean `Counter.count`?");
+}
+
+#[test]
+fn a_quiet_run_fails_where_a_printed_one_does() {
+    let folder = Folder::with("model.phase", format!("{COUNTER}invariant Counter.count < 30;"));
+    let [loud, quiet] = ["", " --quiet"].map(|option| {
+        folder.run(&format!("run --ticks 100000 --seed 3 --format json model.phase{option}")).exits(1).json()
+    });
+    assert_eq!(loud["stop"], quiet["stop"]);
+    assert_eq!(loud["stop"]["values"]["Counter.count"], "30");
+}
