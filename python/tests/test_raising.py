@@ -3,6 +3,7 @@
 import textwrap
 
 import pytest
+from regelum import CompileError
 
 from support import Workspace, codes, line_of, load, one_phase
 
@@ -157,12 +158,12 @@ def test_broken_declarations_are_errors(workspace: Workspace, result: str, phras
     [
         ("old: State", "old: State, inputs, more", "cannot call"),
         ("count: int = rg.var(init=0)", "count: int", "has no `init`"),
-        ("rg.var(init=0)", "rg.var(init=lambda: 1 // 0)", "raises an exception"),
+        ("rg.var(init=0)", "rg.var(init=lambda: 1 // 0)", "initial value failed"),
     ],
 )
 def test_nodes_that_cannot_run(workspace: Workspace, old: str, new: str, phrase: str) -> None:
     model = workspace.model(node(EXACT).replace(old, new))
-    with pytest.raises((TypeError, RuntimeError, ZeroDivisionError)):
+    with pytest.raises((TypeError, RuntimeError, CompileError)):
         load(model).build().step()
     [error] = workspace.report(model)["diagnostics"]
     assert error["code"] == "import-failed"

@@ -128,9 +128,6 @@ class Declarations:
 
     def _start(self, variable: Variable, node: Node, path: str, port: Any) -> None:
         built = self.model.built
-        if path not in built.start and port.initial is not _MISSING and built.strict:
-            # The system was built without `strict`, which made Regelum swallow the exception.
-            raise ModelError(f"the `init` of `{path}` raises an exception", variable.location)
         if path in self.system._initial_state_overrides:
             is_certain = self._starts.is_certain(built.location, "initial_state")
         else:
