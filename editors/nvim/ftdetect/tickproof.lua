@@ -1,1 +1,1 @@
-vim.filetype.add({ extension = { bpl = 'boostan', phase = 'phase' } })
+vim.filetype.add({ extension = { bpl = 'boostan', lus = 'lustre', phase = 'phase' } })

@@ -117,3 +117,8 @@ test('settings reach the server, and :Tickproof check checks', function()
   t.verdict('failed')
   t.becomes(t.signs, { { 10, '✗' } })
 end)
+
+test('a line with an error is never marked as proved', function()
+  t.open('gap.phase', 'failed')
+  t.becomes(t.signs, { { 5, '✗' } })
+end)

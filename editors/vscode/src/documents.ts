@@ -4,7 +4,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import { type Place, STANDARD_FILE } from "./protocol";
 
-export const LANGUAGES = ["boostan", "phase"];
+export const LANGUAGES = ["boostan", "phase", "lustre"];
 
 export interface Target {
   document: vscode.TextDocument;
@@ -22,10 +22,14 @@ export function cursorTarget(editor: vscode.TextEditor | undefined): Target | un
 }
 
 /** Lenses pass a URI string and a line, the title bar passes a URI, and the palette passes nothing. */
-export async function commandTarget(uri?: string | vscode.Uri, line?: unknown): Promise<Target | undefined> {
+export async function commandTarget(
+  focused: Target | undefined,
+  uri?: string | vscode.Uri,
+  line?: unknown,
+): Promise<Target | undefined> {
   const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
   const cursors = editors.flatMap((editor) => cursorTarget(editor) ?? []);
-  if (uri === undefined) return cursors[0];
+  if (uri === undefined) return focused ?? cursors[0];
   const document = await vscode.workspace.openTextDocument(typeof uri === "string" ? vscode.Uri.parse(uri) : uri);
   if (typeof line === "number") return { document, line };
   return cursors.find((cursor) => cursor.document === document) ?? { document, line: 1 };

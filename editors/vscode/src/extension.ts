@@ -3,7 +3,9 @@
 import * as vscode from "vscode";
 import { Debugging } from "./debugging";
 import { commandTarget, type Target } from "./documents";
+import { warnOfEditsWhileDebugging } from "./editWarning";
 import { PATH_SETTING } from "./executable";
+import { Focus } from "./focus";
 import { GraphPanel } from "./graphPanel";
 import { showGutterMarks } from "./gutter";
 import { RequirementsPanel } from "./requirementsPanel";
@@ -14,18 +16,6 @@ import { TracePanel } from "./tracePanel";
 
 let running: Server | undefined;
 
-function fileCommand(name: string, action: (target: Target) => unknown): vscode.Disposable {
-  return vscode.commands.registerCommand(`tickproof.${name}`, async (uri?: string | vscode.Uri, line?: unknown) => {
-    try {
-      const target = await commandTarget(uri, line);
-      if (target === undefined) throw new Error("Open a .bpl or .phase file first.");
-      await action(target);
-    } catch (error) {
-      void vscode.window.showErrorMessage((error as Error).message);
-    }
-  });
-}
-
 export function activate(context: vscode.ExtensionContext): void {
   const files = vscode.workspace.createFileSystemWatcher("**/*.phase");
   const server = new Server(context.extensionUri, files);
@@ -35,10 +25,26 @@ export function activate(context: vscode.ExtensionContext): void {
   const debugging = new Debugging(context, server, results);
   const trace = new TracePanel(context, results, server, debugging);
   const requirements = new RequirementsPanel(context, results);
+  const focus = new Focus(context, [graph, trace, requirements]);
   showGutterMarks(context, results);
-  showStatusBar(context, server, results);
+  showStatusBar(context, server, results, focus);
+  warnOfEditsWhileDebugging(context);
+
+  function fileCommand(name: string, action: (target: Target) => unknown): vscode.Disposable {
+    return vscode.commands.registerCommand(`tickproof.${name}`, async (uri?: string | vscode.Uri, line?: unknown) => {
+      try {
+        const target = await commandTarget(focus.target, uri, line);
+        if (target === undefined) throw new Error("Open a .bpl, .phase or .lus file first.");
+        await action(target);
+      } catch (error) {
+        void vscode.window.showErrorMessage((error as Error).message);
+      }
+    });
+  }
+
   context.subscriptions.push(
     files,
+    ...[graph, trace, requirements].map((panel) => panel.restoreAfterReloads()),
     fileCommand("recheck", ({ document }) => server.check(document.uri.toString())),
     fileCommand("showGraph", (target) => graph.show(target)),
     fileCommand("exportGraph", (target) => graph.export(target)),

@@ -11,6 +11,8 @@ import type { Server } from "./server";
 import { componentName } from "./traces";
 
 const FORMATS: Record<string, GraphFormat> = { svg: "svg", dot: "dot", mmd: "mermaid", json: "json" };
+/** The entries of the list before the components. */
+const MODES = ["Follow the cursor", "Phase graph"];
 
 export class GraphPanel extends Panel<GraphView> {
   protected readonly page = "graph";
@@ -19,6 +21,8 @@ export class GraphPanel extends Panel<GraphView> {
   private components: string[][] = [];
   /** A phase of the component that was picked from the list. */
   private component: string | undefined;
+  /** To the whole phase graph, wherever the cursor is. */
+  private isPinned = false;
   private picture: GraphView["picture"];
 
   constructor(
@@ -62,9 +66,10 @@ export class GraphPanel extends Panel<GraphView> {
   protected async view(target: Target): Promise<GraphView> {
     const report = this.results.current(target.document);
     if (report !== undefined && report.verdict !== "invalid") this.components = report.sccs.map(({ phases }) => phases);
-    const chosen = this.components.findIndex((phases) => phases.some((phase) => phase === this.component)) + 1;
-    if (chosen === 0) this.component = undefined;
-    const choices = ["Follow the cursor", ...this.components.map(componentName)];
+    const component = this.components.findIndex((phases) => phases.some((phase) => phase === this.component));
+    if (component < 0) this.component = undefined;
+    const chosen = component < 0 ? Number(this.isPinned) : MODES.length + component;
+    const choices = target.document.languageId === "phase" ? [...MODES, ...this.components.map(componentName)] : [];
     const request = this.request(target, "svg");
     try {
       const { title, content } = await this.server.graph(request);
@@ -78,7 +83,8 @@ export class GraphPanel extends Panel<GraphView> {
   }
 
   protected choose(index: number): void {
-    this.component = this.components[index - 1]?.[0];
+    this.isPinned = index === 1;
+    this.component = this.components[index - MODES.length]?.[0];
   }
 
   protected act({ document, line }: Target): Thenable<unknown> {
@@ -87,6 +93,7 @@ export class GraphPanel extends Panel<GraphView> {
 
   private request({ document, line }: Target, format: GraphFormat): GraphRequest {
     const component = document === this.target?.document ? this.component : undefined;
-    return { uri: document.uri.toString(), format, ...(component === undefined ? { line } : { component }) };
+    const follows = component === undefined && !(this.isPinned && document.languageId === "phase");
+    return { uri: document.uri.toString(), format, component, line: follows ? line : undefined };
   }
 }

@@ -30,5 +30,8 @@ export function marksOf(report: Report, complete: boolean): Mark[] {
     const status = componentStatus(component);
     add(component.line, status, status === "proved");
   }
-  return [...lines].map(([line, kind]) => ({ line, kind }));
+  // A cycle can be shown to end while its phase has an error.
+  const errors = report.diagnostics.filter(isOwn).filter(({ severity }) => severity === "error");
+  const hasError = (at: number): boolean => errors.some(({ line, end_line }) => line <= at && at <= end_line);
+  return [...lines].map(([line, kind]) => ({ line, kind: kind === "proved" && hasError(line) ? "violated" : kind }));
 }

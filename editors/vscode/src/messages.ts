@@ -25,6 +25,13 @@ export interface RequirementsView extends View {
   requirements?: Requirement[];
 }
 
+/** What a page keeps for its panel, to be restored after the window reloads. */
+export interface Memory {
+  uri: string;
+  line: number;
+  choice?: string;
+}
+
 export interface Ticks {
   first: number;
   last: number;
@@ -48,7 +55,7 @@ export interface StepsMessage {
 }
 
 export type HostMessage =
-  | { type: "view"; view: View }
+  | { type: "view"; view: View; memory: Memory }
   | StepsMessage
   // The debugger has stopped in this tick.
   | { type: "tick"; tick: number };

@@ -4,7 +4,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import { cursorTarget, reveal, type Target } from "./documents";
 import { followEdits } from "./lines";
-import type { HostMessage, PageMessage, View } from "./messages";
+import type { HostMessage, Memory, PageMessage, View } from "./messages";
 import type { Place } from "./protocol";
 import type { Results } from "./results";
 
@@ -17,6 +17,10 @@ export abstract class Panel<PageView extends View> {
   private drawing = 0;
   /** The imported file that a row has opened. Following it would replace the table being read. */
   private visited: string | undefined;
+  /** The entry of the list that was chosen before a reload, until the list has it again. */
+  private wanted: string | undefined;
+  private readonly focusEmitter = new vscode.EventEmitter<void>();
+  readonly onFocus = this.focusEmitter.event;
 
   protected abstract readonly page: "graph" | "requirements" | "trace";
   protected abstract readonly heading: string;
@@ -46,17 +50,46 @@ export abstract class Panel<PageView extends View> {
     );
   }
 
+  get focused(): Target | undefined {
+    return this.panel?.active ? this.target : undefined;
+  }
+
+  restoreAfterReloads(): vscode.Disposable {
+    return vscode.window.registerWebviewPanelSerializer(`tickproof.${this.page}`, {
+      deserializeWebviewPanel: async (panel, memory: Memory | undefined) => {
+        const opening = memory && vscode.workspace.openTextDocument(vscode.Uri.parse(memory.uri));
+        const document = await Promise.resolve(opening).catch(() => undefined);
+        if (memory === undefined || document === undefined || this.panel !== undefined) {
+          panel.dispose();
+          return;
+        }
+        this.panel = this.adopt(panel);
+        this.follow({ document, line: memory.line });
+        this.wanted = memory.choice;
+      },
+    });
+  }
+
   show(target: Target): void {
-    this.panel ??= this.create();
+    this.panel ??= this.adopt(
+      vscode.window.createWebviewPanel(
+        `tickproof.${this.page}`,
+        this.heading,
+        { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
+        { retainContextWhenHidden: true },
+      ),
+    );
     this.panel.reveal(undefined, true);
     this.follow(target);
   }
 
   protected follow(target: Target): void {
     if (this.panel === undefined) return;
+    if (target.document !== this.target?.document) this.wanted = undefined;
     this.target = target;
     this.visited = undefined;
     this.panel.title = `${this.heading}: ${path.basename(target.document.fileName)}`;
+    this.focusEmitter.fire();
     this.redraw();
   }
 
@@ -71,7 +104,10 @@ export abstract class Panel<PageView extends View> {
   }
 
   protected async receive(message: PageMessage, target: Target): Promise<void> {
-    if (message.type === "choose") this.choose(message.index, target);
+    if (message.type === "choose") {
+      this.wanted = undefined;
+      this.choose(message.index, target);
+    }
     if (message.type === "choose" || message.type === "ready") this.redraw();
     if (message.type === "reveal") await this.reveal(target.document, message.place);
     if (message.type === "action") await this.act(target, message.tick);
@@ -85,17 +121,17 @@ export abstract class Panel<PageView extends View> {
   private async draw(drawing: number): Promise<void> {
     if (this.target === undefined || !this.panel?.visible) return;
     const closed: View = { choices: [], chosen: 0, notice: "The file is closed." };
-    const view = this.target.document.isClosed ? closed : await this.view(this.target);
-    if (drawing === this.drawing) this.post({ type: "view", view });
+    const { target } = this;
+    const view = target.document.isClosed ? closed : await this.view(target);
+    if (drawing !== this.drawing) return;
+    const index = view.choices.findIndex((choice) => choice === this.wanted);
+    if (index >= 0) return this.receive({ type: "choose", index }, target);
+    const memory = { uri: target.document.uri.toString(), line: target.line, choice: view.choices[view.chosen] };
+    this.post({ type: "view", view, memory });
   }
 
-  private create(): vscode.WebviewPanel {
-    const panel = vscode.window.createWebviewPanel(
-      `tickproof.${this.page}`,
-      this.heading,
-      { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
-      { enableScripts: true, retainContextWhenHidden: true, localResourceRoots: [this.context.extensionUri] },
-    );
+  private adopt(panel: vscode.WebviewPanel): vscode.WebviewPanel {
+    panel.webview.options = { enableScripts: true, localResourceRoots: [this.context.extensionUri] };
     panel.webview.html = this.html(panel.webview);
     panel.webview.onDidReceiveMessage((message: PageMessage) => {
       if (this.target === undefined) return;
@@ -103,10 +139,14 @@ export abstract class Panel<PageView extends View> {
         void vscode.window.showErrorMessage((error as Error).message);
       });
     });
-    panel.onDidChangeViewState(() => this.redraw());
+    panel.onDidChangeViewState(() => {
+      this.focusEmitter.fire();
+      this.redraw();
+    });
     panel.onDidDispose(() => {
       this.panel = this.target = undefined;
       this.drawing++;
+      this.focusEmitter.fire();
     });
     return panel;
   }

@@ -95,9 +95,15 @@ export interface Component extends Execution {
   witness: Witness | null;
 }
 
+export interface Diagnostic extends Place {
+  severity: string;
+  end_line: number;
+}
+
 export interface Report {
   version: number;
   verdict: Verdict;
+  diagnostics: Diagnostic[];
   checks: Check[];
   sccs: Component[];
 }

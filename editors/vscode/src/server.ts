@@ -4,18 +4,28 @@ import * as vscode from "vscode";
 import { CloseAction, ErrorAction, LanguageClient, type LanguageClientOptions } from "vscode-languageclient/node";
 import { LANGUAGES } from "./documents";
 import { findFault, PATH_SETTING, serverProgram } from "./executable";
+import { Notice } from "./notice";
 import type { ExecutionName, Graph, GraphRequest, Report, Status, Step } from "./protocol";
 
 const CLIENT_COMMANDS = ["tickproof.showGraph", "tickproof.showTrace", "tickproof.debug"];
 const CRASH_WINDOW_MILLISECONDS = 180_000;
+const CRASH_NOTE_MILLISECONDS = 15_000;
 const MOST_CRASHES = 3;
 
 export type ServerState = "starting" | "running" | "stopped";
+
+/** The library would show its own notices, and log stack traces that say nothing to a user. */
+class QuietClient extends LanguageClient {
+  override error(message: string, cause?: unknown): void {
+    super.error(cause instanceof Error ? `${message} ${cause.message}` : message, undefined, false);
+  }
+}
 
 export class Server {
   state: ServerState = "starting";
   readonly log = vscode.window.createOutputChannel("Tickproof", { log: true });
   private client: LanguageClient | undefined;
+  private readonly notice = new Notice();
   private crashes: number[] = [];
   /** Restarts wait for each other, so that two servers never run at once. */
   private transition = Promise.resolve();
@@ -84,11 +94,11 @@ export class Server {
     const fault = await findFault(program);
     if (fault !== undefined) {
       const advice = `Set ${PATH_SETTING} to the tickproof program, or clear it to use the one in the extension.`;
-      void this.fail(`The Tickproof server "${program}" ${fault}. ${advice}`);
+      this.fail(`The Tickproof server "${program}" ${fault}. ${advice}`);
       return;
     }
     this.log.info(`Starting ${program}`);
-    const client = new LanguageClient("tickproof", "Tickproof", { command: program, args: ["lsp"] }, this.options());
+    const client = new QuietClient("tickproof", "Tickproof", { command: program, args: ["lsp"] }, this.options());
     client.onNotification("tickproof/status", (status: Status) => this.statusEmitter.fire(status));
     try {
       await client.start();
@@ -96,7 +106,7 @@ export class Server {
       this.enter("running");
     } catch (error) {
       this.log.error(String(error));
-      void this.fail(`The Tickproof server "${program}" did not start. Its log may say why.`);
+      this.fail(`The Tickproof server "${program}" did not start. Its log may say why.`);
     }
   }
 
@@ -118,6 +128,15 @@ export class Server {
         },
       },
       middleware: {
+        sendRequest: (type, parameters, token, next) =>
+          next(type, parameters, token).catch((error: unknown) => {
+            // The editor is silent when it gets no edits, so a refusal would look like a tidy file.
+            const isFormatting = typeof type !== "string" && type.method === "textDocument/formatting";
+            if (isFormatting && !token?.isCancellationRequested) {
+              void vscode.window.showWarningMessage((error as Error).message);
+            }
+            throw error;
+          }),
         handleDiagnostics: (uri, diagnostics, next) => {
           // The gutter shows these.
           const codeOf = ({ code }: vscode.Diagnostic): unknown => (typeof code === "object" ? code.value : code);
@@ -136,30 +155,32 @@ export class Server {
     this.crashes = [...this.crashes.filter((time) => now - time < CRASH_WINDOW_MILLISECONDS), now];
     if (this.crashes.length >= MOST_CRASHES) {
       this.crashes = [];
-      void this.fail(
-        "The Tickproof server keeps crashing, so nothing is being checked. Read its log, then restart it.",
-      );
+      this.fail("The Tickproof server keeps crashing, so nothing is being checked. Read its log, then restart it.");
       return;
     }
     this.enter("starting");
     // The client is still tidying up after the closed connection.
     setImmediate(() => void this.restart());
-    void vscode.window
-      .showWarningMessage("The Tickproof server crashed and was restarted. Its log may say why.", "Show Log")
-      .then((choice) => choice && this.log.show());
+    vscode.window.setStatusBarMessage(
+      "$(warning) The Tickproof server crashed and was restarted",
+      CRASH_NOTE_MILLISECONDS,
+    );
   }
 
-  private async fail(message: string): Promise<void> {
+  private fail(message: string): void {
     this.enter("stopped");
     this.log.error(message);
-    const choice = await vscode.window.showErrorMessage(message, "Restart", "Open Settings", "Show Log");
-    if (choice === "Restart") await this.restart();
-    if (choice === "Open Settings") await vscode.commands.executeCommand("workbench.action.openSettings", PATH_SETTING);
-    if (choice === "Show Log") this.log.show();
+    const settings = `workbench.action.openSettings?${encodeURIComponent(JSON.stringify([PATH_SETTING]))}`;
+    this.notice.show(message, {
+      Restart: "tickproof.restart",
+      "Open Settings": settings,
+      "Show Log": "tickproof.showLog",
+    });
   }
 
   private enter(state: ServerState): void {
     this.state = state;
+    this.notice.hide();
     this.stateEmitter.fire();
   }
 }

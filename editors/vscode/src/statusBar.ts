@@ -1,7 +1,7 @@
 // The verdict on the file in front, in the status bar.
 
 import * as vscode from "vscode";
-import { cursorTarget } from "./documents";
+import type { Focus } from "./focus";
 import type { Results } from "./results";
 import type { Server } from "./server";
 
@@ -26,14 +26,12 @@ const LOOKS = {
   unknown: { text: "$(question) Unknown", tooltip: "Something is undecided. Click to see why.", command: PROBLEMS, background: "warning" },
 } satisfies Record<string, Look>;
 
-export function showStatusBar(context: vscode.ExtensionContext, server: Server, results: Results): void {
+export function showStatusBar(context: vscode.ExtensionContext, server: Server, results: Results, focus: Focus): void {
   const item = vscode.window.createStatusBarItem("verdict", vscode.StatusBarAlignment.Left);
   item.name = "Tickproof verdict";
 
   function draw(): void {
-    // No editor is active while one of the panels has the focus.
-    const active = vscode.window.activeTextEditor;
-    const target = (active ? [active] : vscode.window.visibleTextEditors).map(cursorTarget).find(Boolean);
+    const { target } = focus;
     if (target === undefined) {
       item.hide();
       return;
@@ -46,12 +44,6 @@ export function showStatusBar(context: vscode.ExtensionContext, server: Server, 
     item.show();
   }
 
-  context.subscriptions.push(
-    item,
-    server.onState(draw),
-    results.onChange(draw),
-    vscode.window.onDidChangeActiveTextEditor(draw),
-    vscode.workspace.onDidOpenTextDocument(draw),
-  );
+  context.subscriptions.push(item, server.onState(draw), results.onChange(draw), focus.onChange(draw));
   draw();
 }

@@ -55,6 +55,7 @@ function goToSource({ target }: Event): void {
 const KEYS: Record<string, (event: Event) => void> = {
   Enter: goToSource,
   "+": () => zoomBy(ZOOM_STEP),
+  "=": () => zoomBy(ZOOM_STEP),
   "-": () => zoomBy(1 / ZOOM_STEP),
   "0": fit,
   ArrowLeft: () => panBy(-1, 0),
@@ -69,7 +70,11 @@ addButton("Fit", "Fit the picture to the panel", fit);
 addButton("Export", "Save as SVG, DOT, Mermaid or JSON", () => send({ type: "action" }));
 main.tabIndex = 0;
 main.onclick = goToSource;
-main.onkeydown = (event) => KEYS[event.key]?.(event);
+// On the whole page, since a redrawn picture takes the focused shape with it.
+document.onkeydown = (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target instanceof HTMLSelectElement) return;
+  KEYS[event.key]?.(event);
+};
 new ResizeObserver(() => {
   if (fitting) fit();
 }).observe(main);

@@ -45,7 +45,8 @@ export function start(draw: (view: View) => void): void {
   select.onchange = () => send({ type: "choose", index: select.selectedIndex });
   listen((message) => {
     if (message.type !== "view") return;
-    const { view } = message;
+    const { view, memory } = message;
+    host.setState(memory);
     // Drawing the same again would lose the focus and the scroll position.
     const received = JSON.stringify(view);
     if (received === shown) return;

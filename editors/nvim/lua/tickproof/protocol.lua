@@ -73,7 +73,12 @@
 ---@field refined? 'terminates'|'diverges'|'unknown'
 ---@field witness? tickproof.Witness
 
+---@class tickproof.Diagnostic: tickproof.Place
+---@field severity string
+---@field end_line integer
+
 ---@class tickproof.Report
+---@field diagnostics tickproof.Diagnostic[]
 ---@field version integer
 ---@field verdict string
 ---@field checks tickproof.Check[]

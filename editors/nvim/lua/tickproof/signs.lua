@@ -56,6 +56,14 @@ function M.draw(buffer, report, show_proved)
   for _, component in ipairs(report.sccs) do
     add(component, M.component_outcome(component))
   end
+  -- A cycle can be shown to end while its phase has an error.
+  for _, diagnostic in ipairs(report.diagnostics) do
+    if diagnostic.severity == 'error' and not diagnostic.file then
+      for line = diagnostic.line, diagnostic.end_line do
+        lines[line] = lines[line] == 'proved' and 'violated' or lines[line]
+      end
+    end
+  end
   vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
   for line, kind in pairs(lines) do
     if show_proved or kind ~= 'proved' then

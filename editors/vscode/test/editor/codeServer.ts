@@ -14,6 +14,7 @@ const QUIET_EDITOR = {
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "chat.disableAIFeatures": true,
   "debug.internalConsoleOptions": "neverOpen",
+  "debug.openDebug": "openOnSessionStart",
   "editor.minimap.enabled": false,
   "editor.quickSuggestions": { other: "off" },
   "extensions.autoCheckUpdates": false,

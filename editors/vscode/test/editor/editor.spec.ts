@@ -27,7 +27,7 @@ test("the graph shows the witness, goes to the source, pans, zooms and follows e
   await expect(panel.locator(".edge.bad")).toHaveCount(2);
   const phase = panel.locator(".node.phase", { hasText: "back_off" });
   await phase.click();
-  await expect(editor.position).toContainText("Ln 15, Col 7");
+  await expect(page.locator(".active-line-number")).toHaveText("15");
 
   const box = async () => (await phase.boundingBox()) ?? { x: NaN, y: NaN, width: NaN };
   const fitted = await box();
@@ -140,17 +140,39 @@ test("a missing or crashed server gets a message that says what to do", async ({
   // The extension first runs the program to see that it works, and that is not the process to kill.
   const script = `#!/bin/sh\n[ "$1" = lsp ] && echo $$ > '${pidFile}'\nexec '${packagedServer}' "$@"\n`;
   writeFileSync(wrapper, script, { mode: 0o755 });
-  await editor.notification("was not found").getByRole("button", { name: "Restart" }).click();
+  await editor.notification("was not found").getByText("Restart", { exact: true }).click();
   let killed = 0;
   const pid = () => Number(readFileSync(pidFile, "utf8"));
   for (const message of ["crashed and was restarted", "crashed and was restarted", "keeps crashing"]) {
     await expect(editor.verdict).toContainText("Failed");
     killed = pid();
     process.kill(killed, "SIGKILL");
-    await expect(editor.notification(message).first()).toBeVisible();
+    await expect(editor.page.getByText(message).first()).toBeVisible();
     if (message !== "keeps crashing") await expect.poll(pid).not.toBe(killed);
   }
   await expect(editor.verdict).toContainText("Server stopped");
   await editor.command("Tickproof: Restart Server");
+  await expect(editor.verdict).toContainText("Failed");
+  await expect(editor.notification("Tickproof server")).toHaveCount(0);
+  configure({});
+});
+
+test("a wrong program gets one message, and no stack trace", async ({ editor }) => {
+  const { home, configure } = editor.server;
+  const [raises, quits] = [path.join(home, "raises"), path.join(home, "quits")];
+  writeFileSync(raises, "#!/bin/sh\nprintf 'Error: no\\n    at main (x.js:1:1)\\n' >&2\nexit 1\n", { mode: 0o755 });
+  writeFileSync(quits, "#!/bin/sh\n[ $1 = lsp ] || echo tickproof\n", { mode: 0o755 });
+  await editor.open("clamp.bpl", "Failed");
+  for (const program of [raises, path.join(raises, "below"), quits]) {
+    configure({ "tickproof.server.path": program });
+    await expect(editor.notification(`"${program}"`)).toBeVisible();
+    await expect(editor.notification("server")).toHaveCount(1);
+  }
+  await editor.command("Tickproof: Show Log");
+  const log = editor.page.locator(".panel .view-lines");
+  await expect(log).toContainText(/did\snot\sstart/);
+  await expect(log).not.toContainText(/\sat\s.*\.js:/);
+  await editor.command("View: Toggle Panel Visibility");
+  configure({});
   await expect(editor.verdict).toContainText("Failed");
 });

@@ -62,6 +62,15 @@ const CASES = [
   ["phase", "var x: uint8;", "uint8", "support.type.primitive"],
   ["boostan", "var x: uint8;", "uint8", undefined],
   ["boostan", "x := 5min;", "min", undefined],
+  ["lustre", "--%PROPERTY ok;", "PROPERTY", "keyword.other.specification"],
+  ["lustre", "--%PROPERTY ok;", "ok", undefined],
+  ["lustre", "x = 1; -- pre", "pre", "comment.line.double-dash"],
+  ["lustre", "f(* pre *) x", "pre", "comment.block"],
+  ["lustre", "x = 0 -> pre x1;", "pre", "keyword.operator.expression"],
+  ["lustre", "x = 0 -> pre x1;", "1", undefined],
+  ["lustre", "check x > 0;", "check", "keyword.other.specification"],
+  ["lustre", "check = true;", "check", undefined],
+  ["lustre", "node main (x: int)", "main", "entity.name.function"],
 ] as const;
 
 for (const [dialect, line, part, scope] of CASES) {

@@ -21,6 +21,7 @@ const component = (fields: Partial<Component>): Component => ({
 const report = (fields: Partial<Report>): Report => ({
   version: 1,
   verdict: "failed",
+  diagnostics: [],
   checks: [],
   sccs: [],
   ...fields,

@@ -1,0 +1,48 @@
+import { expect } from "@playwright/test";
+import { writeFileSync } from "node:fs";
+import path from "node:path";
+import { test } from "./workbench";
+
+test("a line with an error has no green mark", async ({ editor }) => {
+  await editor.open("gap.phase", "Failed");
+  await expect.poll(() => editor.marks()).toEqual(["violated"]);
+});
+
+test("a quick fix is offered anywhere in its phase", async ({ editor }) => {
+  await editor.open("gap.phase", "Failed");
+  await editor.goTo(7, 5);
+  await editor.page.keyboard.press("Control+.");
+  await expect(editor.page.locator(".action-widget .focused")).toContainText("else");
+  await editor.page.keyboard.press("Enter");
+  await expect(editor.verdict).toContainText("Verified");
+});
+
+test("a new file indents by 2, and completion lists a word once", async ({ editor }) => {
+  const { page } = editor;
+  writeFileSync(path.join(editor.server.home, "controllers/new.phase"), "");
+  await editor.open("new.phase", "");
+  await expect(page.locator('[id="status.editor.indentation"]')).toHaveText("Spaces: 2");
+  await page.keyboard.type("nod");
+  await page.keyboard.press("Control+Space");
+  await expect(page.locator(".suggest-widget .label-name", { hasText: /^node/ })).toHaveCount(1);
+});
+
+test("formatting a broken file says why not", async ({ editor }) => {
+  await editor.open("lamp.phase", "Verified");
+  await editor.page.keyboard.type("{");
+  await expect(editor.verdict).toContainText("Invalid");
+  await editor.command("Format Document");
+  await expect(editor.notification("format")).toContainText(/line 1|syntax/);
+});
+
+test("a Lustre file is checked", async ({ editor }) => {
+  await editor.open("counter.lus", "Failed");
+  await expect(editor.page.locator('[id="status.editor.mode"]')).toHaveText("Lustre");
+});
+
+test("termination is checked on request", async ({ editor }) => {
+  await editor.open("spin.bpl", "Verified");
+  editor.server.configure({ "tickproof.termination": true });
+  await expect(editor.verdict).toContainText("Failed");
+  editor.server.configure({});
+});
