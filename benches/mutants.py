@@ -17,9 +17,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent.parent
-TOKEN = re.compile(
-    r"\d+(?:\.\d+)?(?:ms|s)?|[A-Za-z_]\w*|<==>|==>|[<>=!:]=|&&|\|\||\.\.|::|\S"
-)
+TOKEN = re.compile(r"\d+(?:\.\d+)?(?:ms|s)?|[A-Za-z_]\w*|<==>|==>|[<>=!:]=|&&|\|\||\.\.|::|\S")
 SWAPS = {
     "&&": ["||"],
     "||": ["&&"],
@@ -72,9 +70,7 @@ def replacements(token: str, before: str, enums: dict[str, list[str]]) -> list[s
             for other in (value + step, value - step)
             if other >= 0
         ]
-    if token in (
-        members := enums.get(before.removesuffix("."), [])
-    ) and before.endswith("."):
+    if token in (members := enums.get(before.removesuffix("."), [])) and before.endswith("."):
         return [members[(members.index(token) + 1) % len(members)]]
     return SWAPS.get(token, [])
 
@@ -138,10 +134,7 @@ def side_by_side(original: str, mutant: str, columns: list[str]) -> str:
             re.sub(r"\brun ([^;]*);", with_copies, original),
             re.sub(r"node (\w+)Mutant([^{;]*){([^}]*)}", following, copy),
             "node Started { var on: bool = false; update { on := true; } }",
-            *(
-                f"invariant Started.on ==> {name} == {renamed(name)};"
-                for name in columns
-            ),
+            *(f"invariant Started.on ==> {name} == {renamed(name)};" for name in columns),
         ]
     )
 
@@ -151,9 +144,7 @@ class Trial:
         self.binary, self.folder, self.original = binary, folder, original
         (folder / "model.phase").write_text(original)
         self.tickproof("tests", "--out", "tables", "model.phase")
-        self.tables = sorted(
-            (folder / "tables").iterdir(), key=lambda table: table.stat().st_size
-        )
+        self.tables = sorted((folder / "tables").iterdir(), key=lambda table: table.stat().st_size)
         self.columns = self.tables[0].read_text().partition("\n")[0].split(",")[1:]
 
     def tickproof(self, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
@@ -175,14 +166,9 @@ class Trial:
                 return "invalid"
             if json.loads(result.stdout)["stop"]:
                 return "caught"
-        if (
-            mutant.partition("initial phase")[2]
-            != self.original.partition("initial phase")[2]
-        ):
+        if mutant.partition("initial phase")[2] != self.original.partition("initial phase")[2]:
             return "undecided"
-        (self.folder / "both.phase").write_text(
-            side_by_side(self.original, mutant, self.columns)
-        )
+        (self.folder / "both.phase").write_text(side_by_side(self.original, mutant, self.columns))
         status = self.tickproof("check", "--timeout", "5", "both.phase").returncode
         return {0: "same", 1: "missed"}.get(status, "undecided")
 
@@ -197,20 +183,13 @@ def main() -> None:
         default=sorted(PROJECT.glob("examples/*.phase")),
     )
     arguments = parser.parse_args()
-    print(
-        "| Example | Caught | Missed | Undecided | Proved the same |\n|---|---:|---:|---:|---:|"
-    )
+    print("| Example | Caught | Missed | Undecided | Proved the same |\n|---|---:|---:|---:|---:|")
     total: Counter[str] = Counter()
     survivors = []
     for example in arguments.examples:
         with tempfile.TemporaryDirectory() as folder:
-            trial = Trial(
-                str(arguments.binary.resolve()), Path(folder), standalone(example)
-            )
-            outcomes = [
-                (trial.outcome(mutant), line)
-                for line, mutant in mutants(trial.original)
-            ]
+            trial = Trial(str(arguments.binary.resolve()), Path(folder), standalone(example))
+            outcomes = [(trial.outcome(mutant), line) for line, mutant in mutants(trial.original)]
         counts = Counter(outcome for outcome, _ in outcomes)
         total += counts
         survivors += [
@@ -219,8 +198,7 @@ def main() -> None:
             if it in ("missed", "undecided")
         ]
         cells = " | ".join(
-            str(counts[outcome])
-            for outcome in ("caught", "missed", "undecided", "same")
+            str(counts[outcome]) for outcome in ("caught", "missed", "undecided", "same")
         )
         print(f"| `{example.stem}` | {cells} |", flush=True)
     different = total["caught"] + total["missed"] + total["undecided"]

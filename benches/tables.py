@@ -26,14 +26,10 @@ def main() -> None:
     parser.add_argument("binary")
     parser.add_argument("model")
     arguments = parser.parse_args()
-    print(
-        "| Job | Ticks | CPU seconds | Ticks a second | Peak MiB |\n|---|---:|---:|---:|---:|"
-    )
+    print("| Job | Ticks | CPU seconds | Ticks a second | Peak MiB |\n|---|---:|---:|---:|---:|")
 
     def report(job: str, ticks: int, options: list[str], output: Path) -> None:
-        seconds, memory = measure(
-            [arguments.binary, "run", *options, arguments.model], output
-        )
+        seconds, memory = measure([arguments.binary, "run", *options, arguments.model], output)
         print(
             f"| {job} | {ticks:,} | {seconds:.1f} | {ticks / seconds:,.0f} | {memory:.0f} |",
             flush=True,
@@ -41,9 +37,7 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         log, unused = Path(folder, "log.csv"), Path(folder, "unused")
-        report(
-            "Simulate", QUIET_TICKS, ["--quiet", "--ticks", str(QUIET_TICKS)], unused
-        )
+        report("Simulate", QUIET_TICKS, ["--quiet", "--ticks", str(QUIET_TICKS)], unused)
         for rows in LOG_ROWS:
             report("Write a log", rows, ["--format", "csv", "--ticks", str(rows)], log)
             report("Follow it", rows, ["--quiet", "--inputs", str(log)], unused)
