@@ -1,8 +1,9 @@
 """How many one-token mutants of the examples the generated tables catch.
 
-A mutant is a model with one token changed, in its own text or in a template of the standard library. It is caught if
-`run --inputs` refuses one of the original's tables. For any other, `check` decides whether the two can ever differ on
-the same inputs. Only mutants that are invalid or proved the same are left out of the score.
+A mutant is a model with one token changed, in its own text or in a template of the standard
+library. It is caught if `run --inputs` refuses one of the original's tables. For any other, `check`
+decides whether the two can ever differ on the same inputs. Only mutants that are invalid or proved
+the same are left out of the score.
 
 Usage: python3 benches/mutants.py target/release/tickproof [EXAMPLE...]
 """
@@ -109,7 +110,7 @@ def following(node: re.Match[str]) -> str:
 
 
 def side_by_side(original: str, mutant: str, columns: list[str]) -> str:
-    """Both systems in one, with the invariant that they agree after each tick. They must have the same phases."""
+    """Two systems with the same phases in one, with the invariant that they agree after a tick."""
     declared = re.findall(
         r"\b(?:node|template|define|type|function|procedure|(?<=\n)const) (\w+)",
         original,
@@ -202,9 +203,7 @@ def main() -> None:
         )
         print(f"| `{example.stem}` | {cells} |", flush=True)
     different = total["caught"] + total["missed"] + total["undecided"]
-    print(
-        f"\nCaught {total['caught']} of {different} not proved the same: {total['caught'] / different:.1%}\n"
-    )
+    print(f"\nCaught {total['caught']} of {different}: {total['caught'] / different:.1%}\n")
     print("\n".join(survivors))
 
 

@@ -14,7 +14,7 @@ LOG_ROWS = [100_000, 1_000_000]
 
 
 def measure(command: list[str], output: Path) -> tuple[float, float]:
-    """Seconds of processor time, which a busy machine changes less than the clock, and the peak memory in MiB."""
+    """CPU seconds, which a busy machine changes less than the clock, and peak memory in MiB."""
     with output.open("w") as file:
         _, status, usage = os.wait4(subprocess.Popen(command, stdout=file).pid, 0)
     assert status == 0, command
