@@ -22,6 +22,8 @@ pub mod phase;
 
 pub mod lower;
 
+pub mod lustre;
+
 pub mod db;
 
 pub mod exec;

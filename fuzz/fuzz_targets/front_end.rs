@@ -1,4 +1,4 @@
-//! Any text, in both dialects, goes through parsing, names and types, lowering and the formatter.
+//! Any text, in each dialect, goes through parsing, names and types, lowering and the formatter.
 
 #![no_main]
 
@@ -14,6 +14,10 @@ fn exercise(text: &str, dialect: Dialect) {
         assert!(plan.sources.text.get(diagnostic.span.range()).is_some(), "{diagnostic:?} points outside the text");
     }
     plan.ticks();
+    if dialect == Dialect::Lustre {
+        // It has no formatter.
+        return;
+    }
     // The plan's own tree would include what the text imports.
     let parsed = parse(text.into(), dialect);
     if parsed.diagnostics.is_empty() {
@@ -26,9 +30,9 @@ fn exercise(text: &str, dialect: Dialect) {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
-    let both = || [Dialect::Boostan, Dialect::Phase].map(|dialect| exercise(&text, dialect));
+    let all = || [Dialect::Boostan, Dialect::Phase, Dialect::Lustre].map(|dialect| exercise(&text, dialect));
     // Analysis expects the stack that the binary gives it.
     std::thread::scope(|scope| {
-        std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, both).expect("a thread can start");
+        std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, all).expect("a thread can start");
     });
 });

@@ -37,11 +37,12 @@ enum Format {
 enum Language {
     Boostan,
     Phase,
+    Lustre,
 }
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Files (.bpl, .phase, or a Regelum model.py[:FUNCTION], which is run), folders, or - for standard input
+    /// Files (.bpl, .phase, .lus, or a Regelum model.py[:FUNCTION], which is run), folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// How to print the results
@@ -58,6 +59,12 @@ pub struct Arguments {
     /// Decide only this requirement or cover, or this family of them; may be repeated
     #[arg(long, value_name = "NAME")]
     only: Vec<String>,
+    /// Also check that every loop and recursion of a procedure ends
+    #[arg(long)]
+    termination: bool,
+    /// Start executions only at this procedure
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
     /// Check again whenever a file changes
     #[arg(long)]
     watch: bool,
@@ -91,19 +98,21 @@ pub fn run(arguments: Arguments) -> ExitCode {
     let verifier = Arc::new(Verifier::new(arguments.jobs.map_or(0, usize::from)));
 
     let status = if arguments.watch {
-        watch::forever(&arguments.paths, |read| check_all(&arguments, &verifier, read))
+        watch::forever(&arguments.paths, arguments.timeout, |budget, read| {
+            check_all(&arguments, &verifier, budget, read)
+        })
     } else {
-        check_all(&arguments, &verifier, &mut Vec::new())
+        check_all(&arguments, &verifier, &Budget::new(arguments.timeout), &mut Vec::new())
     };
     verifier.shut_down();
     status
 }
 
-/// Adds the imported files to `read`.
-fn check_all(arguments: &Arguments, verifier: &Arc<Verifier>, read: &mut Vec<PathBuf>) -> ExitCode {
+/// Each file gets the whole time of `budget`. Adds the imported files to `read`.
+fn check_all(arguments: &Arguments, verifier: &Arc<Verifier>, budget: &Budget, read: &mut Vec<PathBuf>) -> ExitCode {
     let files = find_files(&arguments.paths);
     if files.is_empty() {
-        return fail("found no .bpl or .phase file");
+        return fail("found no .bpl, .phase or .lus file");
     }
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
@@ -111,41 +120,54 @@ fn check_all(arguments: &Arguments, verifier: &Arc<Verifier>, read: &mut Vec<Pat
         if files.len() > 1 { ProgressBar::new(files.len() as u64).with_style(style) } else { ProgressBar::hidden() };
     let (mut verdicts, mut elements, mut trouble) = (Vec::new(), Vec::new(), None);
     let mut names = Vec::new();
-    in_order(&files, arguments, verifier, |checked| {
-        let plan = &checked.report.plan;
-        names.extend(
-            plan.system.iter().flat_map(|system| system.claims.values()).filter_map(|claim| claim.name.clone()),
-        );
-        read.extend(
-            plan.sources.files[1..]
-                .iter()
-                .filter_map(|file| if let FileId::Path(path) = &file.id { Some(path.clone()) } else { None }),
-        );
-        verdicts.push(checked.report.verdict);
-        if let Some(folder) = &arguments.emit_smt {
-            trouble = obligations::write(folder, &checked)
-                .err()
-                .map(|error| format!("cannot write to {}: {error}", folder.display()))
-                .or(trouble.take());
-        }
-        if let Some(folder) = &arguments.save_counterexamples
-            && let Err(error) = bar.suspend(|| counterexamples::write(folder, &checked, &verifier.portfolio.pool))
-        {
-            trouble = Some(format!("cannot write to {}: {error}", folder.display()));
-        }
-        match arguments.format {
-            Format::Human
-                if !arguments.only.is_empty()
-                    && checked.report.checks.is_empty()
-                    && checked.report.verdict == Verdict::Verified => {}
-            Format::Human => _ = bar.suspend(|| print(&human_report(&checked, arguments.detail))),
-            Format::Json => elements.push(json_report(&checked)),
-            Format::Sarif => elements.extend(sarif::results(&checked)),
-        }
-        bar.set_message(checked.path);
-        bar.inc(1);
-    });
+    let mut written = ExitCode::SUCCESS;
+    in_order(
+        &files,
+        arguments.jobs,
+        |path| check_file(path, arguments, verifier, budget.restarted()),
+        |checked| {
+            if budget.is_cancelled() {
+                return;
+            }
+            let plan = &checked.report.plan;
+            names.extend(
+                plan.system.iter().flat_map(|system| system.claims.values()).filter_map(|claim| claim.name.clone()),
+            );
+            read.extend(
+                plan.sources.files[1..]
+                    .iter()
+                    .filter_map(|file| if let FileId::Path(path) = &file.id { Some(path.clone()) } else { None }),
+            );
+            verdicts.push(checked.report.verdict);
+            if let Some(folder) = &arguments.emit_smt {
+                trouble = obligations::write(folder, &checked)
+                    .err()
+                    .map(|error| format!("cannot write to {}: {error}", folder.display()))
+                    .or(trouble.take());
+            }
+            if let Some(folder) = &arguments.save_counterexamples
+                && let Err(error) = bar.suspend(|| counterexamples::write(folder, &checked, &verifier.portfolio.pool))
+            {
+                trouble = Some(format!("cannot write to {}: {error}", folder.display()));
+            }
+            match arguments.format {
+                Format::Human
+                    if !arguments.only.is_empty()
+                        && checked.report.checks.is_empty()
+                        && checked.report.verdict == Verdict::Verified => {}
+                Format::Human if written != ExitCode::SUCCESS => {}
+                Format::Human => written = bar.suspend(|| print(&human_report(&checked, arguments.detail))),
+                Format::Json => elements.push(json_report(&checked)),
+                Format::Sarif => elements.extend(sarif::results(&checked)),
+            }
+            bar.set_message(checked.path);
+            bar.inc(1);
+        },
+    );
     bar.finish_and_clear();
+    if budget.is_cancelled() || written != ExitCode::SUCCESS {
+        return written;
+    }
     let written = print(&match arguments.format {
         Format::Human if files.len() > 1 => summary(&verdicts),
         Format::Human => String::new(),
@@ -192,18 +214,24 @@ fn summary(verdicts: &[Verdict]) -> String {
 }
 
 /// Checks one file per core, and hands over the results in the order of `files`.
-fn in_order(files: &[PathBuf], arguments: &Arguments, verifier: &Arc<Verifier>, mut deliver: impl FnMut(Checked)) {
+fn in_order(
+    files: &[PathBuf],
+    jobs: Option<std::num::NonZeroUsize>,
+    check: impl Fn(&Path) -> Checked + Sync,
+    mut deliver: impl FnMut(Checked),
+) {
     if let [only] = files {
-        return deliver(check_file(only, arguments, verifier));
+        return deliver(check(only));
     }
-    let jobs = arguments.jobs.or(thread::available_parallelism().ok()).map_or(1, usize::from).min(files.len());
+    let check = &check;
+    let jobs = jobs.or(thread::available_parallelism().ok()).map_or(1, usize::from).min(files.len());
     let (next, (sender, results)) = (&AtomicUsize::new(0), crossbeam_channel::unbounded());
     thread::scope(|scope| {
         for sender in std::iter::repeat_n(sender, jobs) {
             engine::spawn(scope, move || {
                 let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
                     .map_while(|at| Some((at, files.get(at)?)));
-                turns.for_each(|(at, path)| _ = sender.send((at, check_file(path, arguments, verifier))));
+                turns.for_each(|(at, path)| _ = sender.send((at, check(path))));
             });
         }
         let mut early = BTreeMap::new();
@@ -211,15 +239,19 @@ fn in_order(files: &[PathBuf], arguments: &Arguments, verifier: &Arc<Verifier>, 
             while let Some((at, checked)) = (!early.contains_key(&due)).then(|| results.recv().ok()).flatten() {
                 early.insert(at, checked);
             }
-            deliver(early.remove(&due).unwrap_or_else(|| check_file(path, arguments, verifier)));
+            deliver(early.remove(&due).unwrap_or_else(|| check(path)));
         }
     });
 }
 
-fn check_file(path: &Path, arguments: &Arguments, verifier: &Arc<Verifier>) -> Checked {
-    let (budget, mut imported) = (Budget::new(arguments.timeout), None);
+fn check_file(path: &Path, arguments: &Arguments, verifier: &Arc<Verifier>, budget: Budget) -> Checked {
+    let mut imported = None;
     let source = if path == Path::new("-") {
-        let dialect = if matches!(arguments.dialect, Language::Boostan) { Dialect::Boostan } else { Dialect::Phase };
+        let dialect = match arguments.dialect {
+            Language::Boostan => Dialect::Boostan,
+            Language::Phase => Dialect::Phase,
+            Language::Lustre => Dialect::Lustre,
+        };
         read_text(io::stdin())
             .map(|text| (text, dialect))
             .map_err(|error| unreadable(format!("cannot read standard input: {error}")))
@@ -233,14 +265,24 @@ fn check_file(path: &Path, arguments: &Arguments, verifier: &Arc<Verifier>) -> C
     } else {
         read_source(path)
     };
-    let report = match source {
+    let mut report = match source {
         Ok((text, dialect)) => {
             let id = if path == Path::new("-") { FileId::Unsaved("-".into()) } else { FileId::of_path(path) };
-            let plan = move |workspace: &mut Workspace| workspace.plan(&id, text.into(), dialect, &|_| None);
-            verify_in_time(plan, Selection(arguments.only.clone()), verifier, budget)
+            let entry = arguments.entry.clone();
+            let plan = move |workspace: &mut Workspace| {
+                workspace.entry = entry;
+                workspace.plan(&id, text.into(), dialect, &|_| None)
+            };
+            verify_in_time(
+                plan,
+                Selection { names: arguments.only.clone(), termination: arguments.termination },
+                verifier,
+                budget,
+            )
         }
         Err(error) => Report::undecided(&Arc::new(Plan::refused(error))),
     };
+    imported.iter().for_each(|imported| imported.add_unchecked(&mut report));
     Checked { path: path.display().to_string(), report, imported }
 }
 

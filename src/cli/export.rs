@@ -52,6 +52,9 @@ pub fn run(arguments: &Arguments) -> ExitCode {
 
 fn export(arguments: &Arguments) -> Result<ExitCode, ExitCode> {
     let (plan, path) = (load(&arguments.file)?, arguments.file.display().to_string());
+    if plan.dialect == crate::text::Dialect::Lustre {
+        return Err(fail("only `.phase` files can be exported"));
+    }
     let system =
         plan.system.as_ref().ok_or_else(|| fail("only a system can be exported, and the file has no phases"))?;
     let nodes = || system.nodes.iter().map(|node| &*node.name.name);

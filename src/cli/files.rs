@@ -39,7 +39,7 @@ pub fn read_source(path: &Path) -> Result<(String, Dialect), Diagnostic> {
     let text =
         File::open(path).and_then(read_text).map_err(|error| unreadable(format!("cannot read this file: {error}")))?;
     let dialect = Dialect::of_path(path).ok_or_else(|| {
-        unreadable("the file's name ends in neither `.bpl` nor `.phase`".into())
+        unreadable("the file's name ends in none of `.bpl`, `.phase` and `.lus`".into())
             .help("rename it, or pipe it into `tickproof check --dialect DIALECT -`")
     })?;
     Ok((text, dialect))

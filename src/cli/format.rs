@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use super::{find_files, print_diagnostics, read_source};
 use crate::diagnostic::{Code, Diagnostic};
+use crate::text::Dialect;
 use crate::text::{Sources, Span};
 
 #[derive(clap::Args)]
@@ -22,11 +23,12 @@ const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 pub fn run(arguments: Arguments) -> ExitCode {
     let mut status = 0;
-    for path in find_files(&arguments.paths) {
+    let is_wanted = |path: &PathBuf| Dialect::of_path(path) != Some(Dialect::Lustre) || arguments.paths.contains(path);
+    for path in find_files(&arguments.paths).into_iter().filter(is_wanted) {
         match format_file(&path, arguments.check) {
             Ok(true) if arguments.check => {
-                _ = writeln!(io::stdout(), "{}", path.display());
-                status = status.max(1);
+                let is_told = super::print(&format!("{}\n", path.display())) == ExitCode::SUCCESS;
+                status = status.max(if is_told { 1 } else { 2 });
             }
             Ok(_) => {}
             Err((text, errors)) => {
@@ -42,6 +44,9 @@ pub fn run(arguments: Arguments) -> ExitCode {
 fn format_file(path: &Path, only_check: bool) -> Result<bool, (String, Vec<Diagnostic>)> {
     let refuse = |message: String| (String::new(), vec![Diagnostic::new(Code::UnreadableFile, Span::at(0), message)]);
     let (_, dialect) = read_source(path).map_err(|error| (String::new(), vec![error]))?;
+    if dialect == Dialect::Lustre {
+        return Err(refuse("Lustre files are not formatted".into()));
+    }
     let whole = std::fs::read_to_string(path).map_err(|error| refuse(format!("the file is left alone: {error}")))?;
     let (mark, text) = whole.strip_prefix(BYTE_ORDER_MARK).map_or(("", &whole[..]), |text| (BYTE_ORDER_MARK, text));
     let parse = crate::syntax::parse(text.into(), dialect);
@@ -51,7 +56,7 @@ fn format_file(path: &Path, only_check: bool) -> Result<bool, (String, Vec<Diagn
     let formatted =
         crate::format::format(&parse).ok_or_else(|| refuse("the file cannot be formatted safely".into()))?;
     if formatted != text && !only_check {
-        replace(path, &format!("{mark}{formatted}"))
+        super::output::without_interruption(|| replace(path, &format!("{mark}{formatted}")))
             .map_err(|error| refuse(format!("cannot write the file: {error}")))?;
     }
     Ok(formatted != text)

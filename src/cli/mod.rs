@@ -82,6 +82,9 @@ pub fn main() -> ExitCode {
     if std::env::var_os("TICKPROOF_LOG").is_some() {
         tracing_subscriber::fmt().with_max_level(tracing::Level::DEBUG).with_writer(io::stderr).init();
     }
+    if let Err(complaint) = smt::memory_cap() {
+        return fail(&complaint);
+    }
     let work = std::thread::Builder::new().stack_size(engine::STACK_SIZE).spawn(|| dispatch(arguments));
     match work.map(|thread| thread.join()) {
         Ok(Ok(status)) => status,

@@ -42,7 +42,12 @@ pub(super) fn results(Checked { path, report, imported }: &Checked) -> Vec<Value
         json!({"artifactLocation": {"uri": uri(file)}, "region": region})
     };
     let place = |(span, text): &(Span, String)| json!({"physicalLocation": location(*span), "message": message(text.trim_start())});
+    let mut repeats = rustc_hash::FxHashMap::default();
     let result = |diagnostic: &Diagnostic| {
+        // It stays the same when lines move or a counterexample changes.
+        let words: Vec<_> = sources.source(diagnostic.span).split_whitespace().collect();
+        let print = crate::logic::fingerprint(&(diagnostic.code.name(), words));
+        let repeat = *repeats.entry(print).and_modify(|count| *count += 1).or_insert(1);
         let details = diagnostic.label.iter().chain(&diagnostic.notes).chain(&diagnostic.help);
         let text = details.fold(diagnostic.message.clone(), |text, detail| format!("{text}\n{detail}"));
         let related = diagnostic.related.iter().enumerate().map(|(id, related)| {
@@ -56,6 +61,7 @@ pub(super) fn results(Checked { path, report, imported }: &Checked) -> Vec<Value
             "level": level(diagnostic.severity),
             "message": message(&text),
             "locations": [{"physicalLocation": location(diagnostic.span)}],
+            "partialFingerprints": {"codeAndText/v1": format!("{print:032x}:{repeat}")},
             "relatedLocations": related.collect::<Value>(),
             "codeFlows": if steps.is_empty() { json!([]) } else { json!([{"threadFlows": [{"locations": steps}]}]) },
         })
@@ -68,6 +74,7 @@ pub(super) fn log(results: Vec<Value>) -> Value {
         json!({
             "id": code.name(),
             "shortDescription": {"text": code.summary()},
+            "fullDescription": message(&code.page().split("\n\n").next().unwrap_or_default().trim().replace('\n', " ")),
             "help": {"text": format!("Run `tickproof explain {}`.", code.name())},
             "defaultConfiguration": {"level": level(code.severity())},
         })

@@ -2,54 +2,99 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use indexmap::IndexSet;
 use notify::{RecursiveMode, Watcher};
 
 use super::{fail, import};
+use crate::engine::locked;
+use crate::smt::Budget;
 use crate::text::Dialect;
 
 /// Editors save in several steps.
 const SETTLING: Duration = Duration::from_millis(80);
 
-pub(super) fn forever(paths: &[PathBuf], check: impl Fn(&mut Vec<PathBuf>) -> ExitCode) -> ExitCode {
+/// The folders whose sources count, each with whether its subfolders do.
+#[derive(Default)]
+struct Folders(IndexSet<(PathBuf, bool)>);
+
+impl Folders {
+    /// A file is watched through its folder, since saving may replace it.
+    fn add(&mut self, path: &Path) {
+        let path = std::path::absolute(path).unwrap_or(path.to_owned());
+        let is_file = !path.is_dir() && (is_source(&path) || path.exists());
+        let folder = path.parent().filter(|_| is_file).unwrap_or(&path);
+        self.0.insert((folder.canonicalize().unwrap_or(folder.to_owned()), !is_file));
+    }
+
+    /// Whether it is a source in one of them, or a folder on the way to one.
+    fn concern(&self, path: &Path) -> bool {
+        self.0.iter().any(|(folder, is_deep)| match is_deep {
+            _ if folder.starts_with(path) => true,
+            true => path.starts_with(folder) && (is_source(path) || path.is_dir()),
+            false => is_source(path) && path.parent() == Some(folder),
+        })
+    }
+
+    /// The folders above are watched too, to see one of these go and come back.
+    fn watch(&self, watcher: &mut impl Watcher) -> notify::Result<()> {
+        let above = self.0.iter().flat_map(|(folder, _)| folder.ancestors().skip(1));
+        let is_covered = |path: &Path| self.0.iter().any(|(folder, is_deep)| *is_deep && path.starts_with(folder));
+        above.filter(|path| !is_covered(path)).for_each(|path| _ = watcher.watch(path, RecursiveMode::NonRecursive));
+        for (folder, is_deep) in self.0.iter().filter(|(folder, is_deep)| *is_deep || !is_covered(folder)) {
+            let mode = if *is_deep { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
+            watcher.watch(folder, mode).or_else(|error| if folder.is_dir() { Err(error) } else { Ok(()) })?;
+        }
+        Ok(())
+    }
+}
+
+fn is_source(path: &Path) -> bool {
+    Dialect::of_path(path).is_some() || import::is_model(path)
+}
+
+/// A change cancels the budget of the check that it overtakes.
+pub(super) fn forever(
+    paths: &[PathBuf],
+    timeout: Duration,
+    check: impl Fn(&Budget, &mut Vec<PathBuf>) -> ExitCode,
+) -> ExitCode {
     if paths.iter().any(|path| path == Path::new("-")) {
         return fail("--watch cannot watch standard input");
     }
-    let (sender, changes) = crossbeam_channel::unbounded();
-    let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-        let is_source = |path: &PathBuf| Dialect::of_path(path).is_some() || import::is_model(path);
-        if event.is_ok_and(|event| !event.kind.is_access() && event.paths.iter().any(is_source)) {
-            let _ = sender.send(());
-        }
-    });
-    // A file is watched through its folder, since saving may replace it.
-    let watching = watcher.and_then(|mut watcher| {
-        for path in paths {
-            let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-            let (watched, mode) =
-                if path.is_dir() { (&**path, RecursiveMode::Recursive) } else { (folder, RecursiveMode::NonRecursive) };
-            watcher.watch(watched, mode)?;
-        }
-        Ok(watcher)
-    });
-    let mut watcher = match watching {
-        Ok(watcher) => watcher,
-        Err(error) => return fail(&format!("cannot watch for changes: {error}")),
-    };
+    let folders = Arc::new(Mutex::new(Folders::default()));
+    paths.iter().for_each(|path| locked(&folders).add(path));
+    if let Some((missing, _)) = locked(&folders).0.iter().find(|(folder, _)| !folder.is_dir()) {
+        return fail(&format!("cannot watch for changes: there is no folder {}", missing.display()));
+    }
     loop {
-        let mut imported = Vec::new();
-        let status = check(&mut imported);
-        for folder in imported.iter().filter_map(|file| file.parent()) {
-            let is_watched =
-                paths.iter().any(|path| path.is_dir() && path.canonicalize().is_ok_and(|it| folder.starts_with(it)));
-            if !is_watched && let Err(error) = watcher.watch(folder, RecursiveMode::NonRecursive) {
-                eprintln!("cannot watch {}: {error}", folder.display());
+        let (budget, (sender, changes)) = (Budget::new(timeout), crossbeam_channel::unbounded());
+        let (overtaken, wanted) = (budget.clone(), folders.clone());
+        let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+            if event.is_ok_and(|it| !it.kind.is_access() && it.paths.iter().any(|path| locked(&wanted).concern(path))) {
+                overtaken.cancel();
+                let _ = sender.send(());
             }
+        });
+        // Adding a watch waits for the watcher's thread, which may be waiting for the lock.
+        let now = || Folders(locked(&folders).0.clone());
+        let watching = watcher.and_then(|mut watcher| {
+            now().watch(&mut watcher)?;
+            let mut imported = Vec::new();
+            check(&budget, &mut imported);
+            imported.iter().for_each(|file| locked(&folders).add(file));
+            now().watch(&mut watcher).map(|()| watcher)
+        });
+        if let Err(error) = &watching {
+            return fail(&format!("cannot watch for changes: {error}"));
         }
-        eprintln!("watching for changes; press Ctrl-C to stop");
+        if !budget.is_cancelled() {
+            eprintln!("watching for changes; press Ctrl-C to stop");
+        }
         if changes.recv().is_err() {
-            return status;
+            return fail("cannot watch for changes any longer");
         }
         while changes.recv_timeout(SETTLING).is_ok() {}
     }

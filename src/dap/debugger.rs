@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::snapshot::{Snapshot, Values};
 use super::timeline::{Moment, Timeline};
-use super::variables::{Entry, References};
+use super::variables::{Entry, References, node};
 use super::watch::Watch;
 use crate::exec::Datum;
 use crate::text::Span;
@@ -18,7 +18,10 @@ pub struct Breakpoint {
 
 impl Breakpoint {
     pub fn covers(&self, moment: &Moment) -> bool {
-        moment.span.start <= self.line.end && self.line.start < moment.span.end
+        [moment.span]
+            .iter()
+            .chain(&moment.listing)
+            .any(|span| span.start <= self.line.end && self.line.start < span.end)
     }
 }
 
@@ -95,8 +98,11 @@ impl<'a> Debugger<'a> {
     }
 
     fn hit(&mut self, position: usize, breakpoints: &[Breakpoint]) -> Option<Pause> {
-        let moment = &self.timeline.moments[position];
-        let breakpoint = breakpoints.iter().find(|breakpoint| breakpoint.covers(moment))?;
+        breakpoints.iter().find_map(|breakpoint| self.stops(position, breakpoint))
+    }
+
+    fn stops(&mut self, position: usize, breakpoint: &Breakpoint) -> Option<Pause> {
+        breakpoint.covers(&self.timeline.moments[position]).then_some(())?;
         let Some(condition) = &breakpoint.condition else { return Some(Pause::Breakpoint(None)) };
         let snapshot = self.timeline.snapshot(position);
         let (frame, recording) = (&snapshot.frames[0], self.timeline.recording);
@@ -127,7 +133,17 @@ impl<'a> Debugger<'a> {
 
     pub fn evaluate(&mut self, expression: &str, frame: usize) -> Result<Value, String> {
         let scope = self.snapshot.frames.get(frame).ok_or("there is no such frame")?;
-        let watch = Watch::new(self.timeline.recording, expression, scope)?;
+        let watch = match (
+            Watch::new(self.timeline.recording, expression, scope),
+            node(&self.snapshot.globals, expression.trim()),
+        ) {
+            (Err(_), Some(node)) if self.timeline.runs_a_system() => {
+                return Ok(
+                    json!({"result": node.text(&self.timeline.world), "type": "node", "variablesReference": self.references.add(node)}),
+                );
+            }
+            (watch, _) => watch?,
+        };
         let datum = evaluate(&mut self.timeline, &watch, self.position, &self.snapshot, frame);
         let (is_open, sort) =
             (matches!(datum, Datum::Open(_)) && watch.sort().as_map().is_none(), watch.sort().clone());

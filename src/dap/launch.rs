@@ -53,6 +53,9 @@ pub struct Launch {
     timeout: Option<f64>,
     #[serde(default)]
     pub stop_on_entry: bool,
+    /// The execution runs to its end without a stop.
+    #[serde(default)]
+    pub no_debug: bool,
 }
 
 pub enum Course {

@@ -14,6 +14,7 @@ use super::timeline::Timeline;
 use super::wire::{self, Request, Sender};
 use crate::text::FileId;
 use crate::text::{Encoding, Position, Span};
+use tower_lsp_server::ls_types::Uri;
 
 const THREAD: u32 = 1;
 
@@ -21,6 +22,8 @@ const THREAD: u32 = 1;
 struct SourceBreakpoint {
     line: u32,
     condition: Option<String>,
+    #[serde(skip)]
+    id: usize,
 }
 
 struct Session<'a> {
@@ -32,6 +35,9 @@ struct Session<'a> {
     breakpoints: BTreeMap<PathBuf, Vec<SourceBreakpoint>>,
     /// What the client calls the first line and the first column.
     origin: Position,
+    /// The client names files by URIs.
+    uses_uris: bool,
+    breakpoint_count: usize,
     /// To send after the response.
     events: Vec<(&'static str, Value)>,
 }
@@ -46,6 +52,8 @@ pub fn serve(host: &dyn Host, mut input: impl BufRead, output: impl Write) -> io
         is_configured: false,
         breakpoints: BTreeMap::new(),
         origin: Position { line: 1, column: 1 },
+        uses_uris: false,
+        breakpoint_count: 0,
         events: Vec::new(),
     };
     while let Some(message) = wire::read(&mut input)? {
@@ -105,6 +113,7 @@ impl<'a> Session<'a> {
     fn initialize(&mut self, arguments: &Value) -> Value {
         let first = |name: &str| u32::from(arguments[name].as_bool().unwrap_or(true));
         self.origin = Position { line: first("linesStartAt1"), column: first("columnsStartAt1") };
+        self.uses_uris = arguments["pathFormat"] == "uri";
         self.events.push(("initialized", json!({})));
         json!({
             "supportsConfigurationDoneRequest": true,
@@ -115,18 +124,41 @@ impl<'a> Session<'a> {
         })
     }
 
-    fn launch(&mut self, launch: Launch) -> Result<Value, String> {
+    fn path(&self, given: PathBuf) -> PathBuf {
+        let uri = given
+            .to_str()
+            .filter(|text| self.uses_uris && text.starts_with("file:"))
+            .and_then(|text| text.parse::<Uri>().ok());
+        uri.and_then(|uri| Some(uri.to_file_path()?.into_owned())).unwrap_or(given)
+    }
+
+    fn launch(&mut self, mut launch: Launch) -> Result<Value, String> {
+        launch.program = self.path(launch.program);
         if self.launched.is_some() {
             return Err("this session has been launched already".into());
         }
         let recording = launch.record(self.host)?;
         self.launched = Some((launch, Debugger::new(Timeline::new(self.recording.get_or_init(|| recording)))));
+        // Those that were set earlier were taken on trust.
+        let all = self
+            .breakpoints
+            .iter()
+            .flat_map(|(path, all)| all.iter().map(|breakpoint| self.describe(path, breakpoint)));
+        let idle: Vec<_> = all.filter(|breakpoint| breakpoint["verified"] == false).collect();
+        self.events.extend(
+            idle.into_iter().map(|breakpoint| ("breakpoint", json!({"reason": "changed", "breakpoint": breakpoint}))),
+        );
         self.start()
     }
 
     /// Clients send `launch` and `configurationDone` in either order, and the later one starts the execution.
     fn start(&mut self) -> Result<Value, String> {
         match &self.launched {
+            Some((launch, debugger)) if self.is_configured && launch.no_debug => {
+                let ending = &debugger.timeline.recording.ending;
+                self.say(&ending.message);
+                self.terminate()
+            }
             Some((launch, _)) if self.is_configured => self
                 .go(launch.tick.map_or(if launch.stop_on_entry { Motion::Entry } else { Motion::Start }, Motion::Tick)),
             _ => Ok(json!({})),
@@ -146,19 +178,25 @@ impl<'a> Session<'a> {
         Some(Breakpoint { line: Span::new(start, end).shifted(file.span.start), condition })
     }
 
-    fn set_breakpoints(&mut self, arguments: &Value) -> Result<Value, String> {
-        let path = identity(parse(&arguments["source"]["path"])?);
-        let wanted = parse::<Option<Vec<SourceBreakpoint>>>(&arguments["breakpoints"])?.unwrap_or_default();
-        let is_passed = |breakpoint: &SourceBreakpoint| {
-            let Some((_, debugger)) = &self.launched else { return true };
-            let placed = self.placed(&path, breakpoint);
+    fn describe(&self, path: &Path, breakpoint: &SourceBreakpoint) -> Value {
+        let (SourceBreakpoint { id, line, .. }, placed) = (breakpoint, self.placed(path, breakpoint));
+        let is_passed = |(_, debugger): &(_, Debugger)| {
             placed.is_some_and(|placed| debugger.timeline.moments.iter().any(|moment| placed.covers(moment)))
         };
-        let answer = |breakpoint: &SourceBreakpoint| match is_passed(breakpoint) {
-            true => json!({"verified": true, "line": breakpoint.line}),
-            false => json!({"verified": false, "line": breakpoint.line, "message": "this execution never stops here"}),
-        };
-        let answers: Vec<_> = wanted.iter().map(answer).collect();
+        match self.launched.as_ref().is_none_or(is_passed) {
+            true => json!({"id": id, "verified": true, "line": line}),
+            false => json!({"id": id, "verified": false, "line": line, "message": "this execution never stops here"}),
+        }
+    }
+
+    fn set_breakpoints(&mut self, arguments: &Value) -> Result<Value, String> {
+        let path = identity(self.path(parse(&arguments["source"]["path"])?));
+        let mut wanted = parse::<Option<Vec<SourceBreakpoint>>>(&arguments["breakpoints"])?.unwrap_or_default();
+        for breakpoint in &mut wanted {
+            self.breakpoint_count += 1;
+            breakpoint.id = self.breakpoint_count;
+        }
+        let answers: Vec<_> = wanted.iter().map(|breakpoint| self.describe(&path, breakpoint)).collect();
         self.breakpoints.insert(path, wanted);
         Ok(json!({"breakpoints": answers}))
     }
@@ -204,8 +242,9 @@ impl<'a> Session<'a> {
             let span = if is_standard { sources.anchor(frame.span) } else { frame.span };
             let file = sources.file_at(span.start);
             let path = if let (FileId::Path(other), false) = (&file.id, sources.is_own(span)) { other } else { &path };
-            let source =
-                json!({"name": path.file_name().unwrap_or_default().to_string_lossy(), "path": path.to_string_lossy()});
+            let uri = Uri::from_file_path(path).filter(|_| self.uses_uris);
+            let named = uri.map_or_else(|| path.to_string_lossy().into_owned(), |uri| uri.to_string());
+            let source = json!({"name": path.file_name().unwrap_or_default().to_string_lossy(), "path": named});
             let at = sources.document(file).position(file.local(span).start, Encoding::Utf16);
             let (line, column) = (at.line + self.origin.line, at.column + self.origin.column);
             json!({"id": position + 1, "name": frame.name, "source": source, "line": line, "column": column})

@@ -1,13 +1,16 @@
 //! The places at which the debugger can pause, in order.
 
 use super::launch::{Course, Recording};
+use crate::db::Plan;
 use crate::exec::{Machine, Silent, State, World};
 use crate::ir::{CheckKind, Edge, Program, Role, Step};
 use crate::kernel::PhasePath;
 use crate::logic::Member;
 use crate::phase::{Component, System};
+use crate::syntax::tree::ItemKind;
 use crate::text::Span;
 use crate::verify::witness_steps;
+use rustc_hash::FxHashMap;
 
 /// A state is kept once in so many steps, and those between are computed again.
 const SPACING: usize = 128;
@@ -24,6 +27,8 @@ pub struct Moment {
     pub phase: Option<usize>,
     /// The node that is about to run.
     pub node: Option<Member>,
+    /// Where its phase lists that node.
+    pub listing: Option<Span>,
     /// It is in the part that repeats forever.
     pub repeats: bool,
 }
@@ -49,6 +54,17 @@ fn is_a_pause(edge: &Edge) -> bool {
     }
 }
 
+/// For each phase and node, the name after `run`.
+fn listings(plan: &Plan) -> FxHashMap<(&str, &str), Span> {
+    let phases = plan
+        .parse()
+        .tree
+        .items
+        .iter()
+        .filter_map(|item| if let ItemKind::Phase(phase) = &item.kind { Some(phase) } else { None });
+    phases.flat_map(|phase| phase.nodes.iter().map(|(node, _)| ((&*phase.name.text, &*node.text), node.span))).collect()
+}
+
 impl<'a> Timeline<'a> {
     pub fn new(recording: &'a Recording) -> Timeline<'a> {
         let world = World::default();
@@ -69,6 +85,7 @@ impl<'a> Timeline<'a> {
 
     fn execute(&mut self, program: &'a Program) {
         let (plan, machine) = (&*self.recording.plan, Machine::new(program));
+        let listings = listings(plan);
         let (mut state, mut now) = (machine.start(), Moment::default());
         for (position, step) in self.path.iter().enumerate() {
             let edge = program.edge(*step);
@@ -84,7 +101,10 @@ impl<'a> Timeline<'a> {
             }
             let is_lasso_end = now.repeats && edge.fails();
             if let Some(site) = edge.site.as_ref().filter(|_| is_a_pause(edge) && !is_lasso_end) {
-                self.moments.push(Moment { span: plan.span(site), ..now.clone() });
+                let phase = now.phase.zip(plan.system.as_ref()).map(|(phase, system)| &*system.phases[phase].name);
+                let listing =
+                    phase.zip(now.node.as_ref()).and_then(|(phase, node)| listings.get(&(phase, &*node.name)).copied());
+                self.moments.push(Moment { span: plan.span(site), listing, ..now.clone() });
             }
             machine.take(&mut state, *step, &mut self.world, &mut Silent);
         }

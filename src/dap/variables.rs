@@ -25,13 +25,24 @@ fn entry((variable, datum): (&crate::logic::Variable, &Datum)) -> (String, Entry
     (variable.to_string(), Entry::Value(datum.clone(), variable.sort().clone()))
 }
 
-fn by_node(globals: &Values) -> Entry {
+fn by_node(globals: &Values) -> Vec<(String, Entry)> {
     let mut nodes = indexmap::IndexMap::<String, Vec<_>>::new();
     for (path, value) in globals.iter().map(entry) {
         let (node, name) = path.split_once('.').unwrap_or(("", &path));
         nodes.entry(node.to_owned()).or_default().push((name.to_owned(), value));
     }
-    Entry::Group(nodes.into_iter().map(|(node, variables)| (node, Entry::Group(variables))).collect())
+    nodes.into_iter().map(|(node, variables)| (node, Entry::Group(variables))).collect()
+}
+
+/// The variables of a node, or the members of a family of nodes.
+pub fn node(globals: &Values, name: &str) -> Option<Entry> {
+    let mut meant = by_node(globals);
+    meant.retain(|(own, _)| own.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('[')));
+    match &meant[..] {
+        [] => None,
+        [(own, only)] if own == name => Some(only.clone()),
+        _ => Some(Entry::Group(meant)),
+    }
 }
 
 impl Entry {
@@ -69,8 +80,11 @@ impl References {
 
     pub fn scopes(&mut self, snapshot: &Snapshot, locals: &Values, has_nodes: bool) -> Vec<Value> {
         let flat = |values: &Values| Entry::Group(values.iter().map(entry).collect());
-        let globals =
-            if has_nodes { ("Nodes", by_node(&snapshot.globals)) } else { ("Globals", flat(&snapshot.globals)) };
+        let globals = if has_nodes {
+            ("Nodes", Entry::Group(by_node(&snapshot.globals)))
+        } else {
+            ("Globals", flat(&snapshot.globals))
+        };
         let scopes = [("Locals", flat(locals)), globals].into_iter();
         let filled = scopes.filter(|(_, scope)| !matches!(scope, Entry::Group(members) if members.is_empty()));
         filled

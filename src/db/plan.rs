@@ -31,8 +31,8 @@ pub struct Plan {
     /// The declared procedures, with or without a body.
     pub procedures: BTreeMap<Name, Arc<Lowered>>,
     pub entries: Vec<Arc<Entry>>,
-    /// Executions start at one procedure only, so others may never run.
-    pub has_sole_entry: bool,
+    /// Executions start only at chosen procedures, so others may never run.
+    pub has_chosen_entries: bool,
     pub system: Option<Arc<System>>,
     pub scope: Arc<Scope>,
     pub definitions: Arc<Definitions>,
@@ -103,9 +103,9 @@ impl Plan {
         self.at(place.unwrap_or_default())
     }
 
-    /// A sole entry also answers for the procedures that it never calls.
+    /// A chosen entry also answers for the procedures that it never calls.
     pub fn checks_from(&self, entry: &Entry) -> Vec<Check> {
-        let others = self.procedures.values().filter(|_| self.has_sole_entry).flat_map(|it| it.procedure.checks());
+        let others = self.procedures.values().filter(|_| self.has_chosen_entries).flat_map(|it| it.procedure.checks());
         let all: indexmap::IndexSet<_> = entry.checks.iter().cloned().chain(others).collect();
         all.into_iter().collect()
     }

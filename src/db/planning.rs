@@ -5,16 +5,23 @@ use std::sync::Arc;
 use salsa::Database;
 
 use super::imports::Loaded;
-use super::queries::{self, File, SOLE_ENTRY};
+use super::queries::{self, File};
 use super::{Plan, system};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::logic::Routine;
+use crate::logic::{Name, Routine};
+use crate::lustre;
 use crate::model::{Space, SymbolKind};
-use crate::text::{Place, Span};
+use crate::text::{Dialect, FileId, Place, Sources, Span, closest};
 
 const MOST_ERRORS: usize = 200;
+/// Programs for the Ultimate verifiers start here.
+const ULTIMATE_START: &str = "ULTIMATE.start";
 
-pub(super) fn plan(database: &dyn Database, Loaded { root, sources, pieces, diagnostics }: Loaded) -> Plan {
+pub(super) fn plan(
+    database: &dyn Database,
+    Loaded { root, sources, pieces, diagnostics }: Loaded,
+    entry: Option<&str>,
+) -> Plan {
     let scope = queries::scope(database, root).clone();
     let mut plan = Plan { sources, dialect: root.dialect(database), diagnostics, scope, ..Plan::default() };
     // A failed export or a wrong redirection leaves an empty file, which must not pass as verified.
@@ -38,7 +45,7 @@ pub(super) fn plan(database: &dyn Database, Loaded { root, sources, pieces, diag
         }
     }
     if errors <= MOST_ERRORS {
-        add_code(database, root, &mut plan, &mut found);
+        add_code(database, root, entry, &mut plan, &mut found);
     }
     let located: Vec<_> = found.into_iter().map(|diagnostic| plan.locate(diagnostic)).collect();
     plan.diagnostics.extend(located);
@@ -48,7 +55,22 @@ pub(super) fn plan(database: &dyn Database, Loaded { root, sources, pieces, diag
     plan
 }
 
-fn add_code(database: &dyn Database, root: File, plan: &mut Plan, found: &mut Vec<Diagnostic<Place>>) {
+/// A model's equations depend on each other across its nodes, so it is translated whole.
+pub(super) fn plan_lustre(id: &FileId, text: Arc<str>) -> Plan {
+    let lustre::Translation { mut diagnostics, system, layout, map } =
+        lustre::translate(&lustre::Model::new(text.clone()));
+    diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+    let sources = Arc::new(Sources::of_file(id.clone(), text));
+    Plan { sources, dialect: Dialect::Lustre, diagnostics, system, layout, map, ..Plan::default() }
+}
+
+fn add_code(
+    database: &dyn Database,
+    root: File,
+    entry: Option<&str>,
+    plan: &mut Plan,
+    found: &mut Vec<Diagnostic<Place>>,
+) {
     plan.definitions = queries::definitions(database, root).clone();
     found.extend(plan.definitions.diagnostics.iter().cloned());
     let mut with_body = Vec::new();
@@ -63,12 +85,28 @@ fn add_code(database: &dyn Database, root: File, plan: &mut Plan, found: &mut Ve
     if plan.definitions.lacks_a_premise {
         return plan.procedures.clear();
     }
-    let has_sole_entry = with_body.iter().any(|name| &***name == SOLE_ENTRY);
-    with_body.retain(|name| !has_sole_entry || &***name == SOLE_ENTRY);
-    plan.entries =
-        with_body.into_iter().filter_map(|name| queries::entry(database, root, name.clone()).clone()).collect();
-    plan.has_sole_entry = has_sole_entry && !plan.entries.is_empty();
-    let is_whole = |callee: &Routine| matches!(callee, Routine::Procedure(name) if queries::entry(database, root, name.clone()).is_some());
+    if let Some(name) = entry.filter(|name| with_body.iter().all(|known| &***known != *name)) {
+        let error = Diagnostic::new(
+            Code::UnknownName,
+            Span::default(),
+            format!("the entry `{name}` is no procedure with a body"),
+        );
+        plan.diagnostics.push(match closest(name, with_body.iter().map(|known| &***known)) {
+            Some(meant) => error.help(format!("did you mean `{meant}`?")),
+            None => error,
+        });
+    }
+    let is_chosen = |name: &&Name| {
+        entry.map_or(&***name == ULTIMATE_START || plan.scope.entry_points.contains(name), |entry| &***name == entry)
+    };
+    let has_chosen = entry.is_some() || with_body.iter().any(is_chosen);
+    with_body.retain(|name| !has_chosen || is_chosen(name));
+    plan.entries = with_body
+        .into_iter()
+        .filter_map(|name| queries::entry(database, root, name.clone(), has_chosen).clone())
+        .collect();
+    plan.has_chosen_entries = has_chosen && !plan.entries.is_empty();
+    let is_whole = |callee: &Routine| matches!(callee, Routine::Procedure(name) if queries::entry(database, root, name.clone(), false).is_some());
     plan.system = system.value.clone().filter(|system| {
         system.nodes.iter().filter_map(|node| node.update.as_ref()).flat_map(|it| it.procedure.callees()).all(is_whole)
     });

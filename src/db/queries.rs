@@ -15,9 +15,6 @@ use crate::model::{self, Checked, DeclarationKind, Interface, Scope};
 use crate::syntax::{self, Parse};
 use crate::text::{DeclarationId, Dialect};
 
-/// If a file declares it, executions start only there.
-pub const SOLE_ENTRY: &str = "ULTIMATE.start";
-
 #[salsa::input]
 pub struct File {
     #[returns(copy)]
@@ -154,9 +151,9 @@ fn graph(database: &dyn Database, root: File, name: Name) -> Option<Arc<Procedur
     procedure(database, root, name).value.as_ref().map(|lowered| lowered.procedure.clone())
 }
 
-/// None if a procedure in it has an error.
+/// None if a procedure in it has an error. With `is_chosen`, its callees are no entries themselves.
 #[salsa::tracked]
-pub fn entry(database: &dyn Database, root: File, name: Name) -> Option<Arc<Entry>> {
+pub fn entry(database: &dyn Database, root: File, name: Name, is_chosen: bool) -> Option<Arc<Entry>> {
     let find = |routine: &Routine| match routine {
         Routine::Procedure(name) => graph(database, root, name.clone()).clone(),
         _ => None,
@@ -164,7 +161,7 @@ pub fn entry(database: &dyn Database, root: File, name: Name) -> Option<Arc<Entr
     let own = Routine::Procedure(name.clone());
     let program = Program::gather(find(&own)?, definitions(database, root).axioms.clone(), find)?;
     // A callee's own entry covers every call of it, unless that entry assumes a `where` clause.
-    let covered = |callee: &Procedure| &*name != SOLE_ENTRY && callee.entry_condition.is_true();
+    let covered = |callee: &Procedure| !is_chosen && callee.entry_condition.is_true();
     let targets = program.procedures.iter().filter(|procedure| procedure.name == own || !covered(procedure));
     let checks: Vec<_> = targets.flat_map(|procedure| procedure.checks()).collect();
     Some(Arc::new(Entry { fingerprint: fingerprint(&program), program, checks }))

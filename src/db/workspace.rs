@@ -36,6 +36,8 @@ pub struct Workspace {
     spare: Vec<Piece>,
     piece_count: u32,
     is_exported: bool,
+    /// The procedure at which executions start, whatever the file says.
+    pub entry: Option<String>,
 }
 
 impl Workspace {
@@ -62,8 +64,11 @@ impl Workspace {
 
     /// The result holds no database handle, so solvers can work on it while edits go on.
     pub fn plan(&mut self, id: &FileId, text: Arc<str>, dialect: Dialect, open: Texts) -> Arc<Plan> {
+        if dialect == Dialect::Lustre {
+            return Arc::new(planning::plan_lustre(id, text));
+        }
         let loaded = self.load(id, text, dialect, open);
-        Arc::new(planning::plan(&self.database, loaded))
+        Arc::new(planning::plan(&self.database, loaded, self.entry.as_deref()))
     }
 
     pub fn index(&mut self, id: &FileId, text: Arc<str>, dialect: Dialect, open: Texts) -> (Arc<Sources>, Index) {
@@ -86,6 +91,9 @@ impl Workspace {
         node: Option<&Member>,
         locals: &[&Variable],
     ) -> Result<(Term, IndexMap<Variable, Variable>), String> {
+        if plan.dialect == Dialect::Lustre {
+            return watch_stream(plan, text.trim(), locals);
+        }
         let named: Vec<_> = locals.iter().map(|local| (local.to_string().into(), local.sort().clone())).collect();
         let checked = check_watch(text, &plan.scope, node.map(|node| &*node.name), &named)?;
         let (root, unclear) = (self.files[&(plan.sources.files[0].id.clone(), plan.dialect)].file, || {
@@ -149,4 +157,12 @@ impl Workspace {
         (known.text, known.spans) = (text, spans);
         file
     }
+}
+
+fn watch_stream(plan: &Plan, name: &str, locals: &[&Variable]) -> Result<(Term, IndexMap<Variable, Variable>), String> {
+    let states = plan.layout.variables.iter().map(|state| &state.variable);
+    let found = locals.iter().copied().chain(states).find(|it| it.to_string() == name || it.name().own() == name);
+    found
+        .map(|it| (it.term(), IndexMap::new()))
+        .ok_or_else(|| "in Lustre, a watch is the name of a scalar stream".into())
 }

@@ -156,6 +156,8 @@ impl Compiler<'_> {
         let program = self.program;
         let condition =
             |step: &Step| if let Action::Assume(it) = &program.edge(*step).action { Some(it) } else { None };
+        let ways = Vec::from_iter(ways.iter().copied().filter(|step| !condition(step).is_some_and(Term::is_false)));
+        self.code.extend(ways.is_empty().then_some(Instruction::Jump(BLOCKED)));
         for (position, step) in ways.iter().enumerate() {
             let (edge, later) = (program.edge(*step), &ways[position + 1..]);
             let otherwise = if later.is_empty() { BLOCKED } else { self.label() };

@@ -2,7 +2,7 @@
 
 use super::results::failures;
 use super::{Command, Source, invariants};
-use crate::diagnostic::{Diagnostic, Fix};
+use crate::diagnostic::{Code, Diagnostic, Fix};
 use crate::text::Span;
 use crate::verify::Report;
 
@@ -18,7 +18,11 @@ pub fn actions<'a>(source: &Source, report: &'a Report, selection: Span) -> Vec<
     let mut actions = Vec::new();
     for diagnostic in &report.diagnostics {
         let mut edited = diagnostic.fixes.iter().flat_map(|fix| &fix.edits).map(|edit| &edit.span);
-        if is_selected(&diagnostic.span) || edited.any(|span| is_selected(span) && span.start < span.end) {
+        let is_of_phase = matches!(diagnostic.code, Code::C3Gap | Code::C3Overlap);
+        let phase = source.item_at(diagnostic.span.start).filter(|_| is_of_phase).map(|item| item.span);
+        if is_selected(&phase.unwrap_or(diagnostic.span))
+            || edited.any(|span| is_selected(span) && span.start < span.end)
+        {
             for fix in &diagnostic.fixes {
                 if !actions.iter().any(|known| matches!(known, Action::Fix(same, _) if same == fix)) {
                     actions.push(Action::Fix(fix.clone(), Some(diagnostic)));

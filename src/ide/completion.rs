@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::context::{self, Context, Expected};
 use super::markdown::escape;
-use super::{Source, hover, outline};
+use super::{Source, hover, lustre, outline};
 use crate::model::OPTIONS;
 use crate::model::SIZED_TYPES;
 use crate::model::typed::BuiltIn;
@@ -39,25 +39,43 @@ pub struct Completions {
     pub is_cut_short: bool,
 }
 
-pub fn complete(source: &Source, offset: u32) -> Completions {
-    let context = context::at(source, offset);
-    let (typed, dialect) = (source.parse.source(context.typed), source.parse.dialect);
-    let name = |id: &SymbolId| &*source.model.symbols[*id].name;
-    let (mut names, mut seen) = (symbols(source, &context), FxHashSet::default());
+/// Those of the names that fit what is typed, and whether some had to be left out.
+fn matching<'a>(
+    source: &'a Source,
+    mut names: Vec<SymbolId>,
+    typed: Span,
+    seen: &mut FxHashSet<&'a str>,
+) -> (Vec<Completion>, bool) {
+    let (typed, name) = (source.parse.source(typed), |id: &SymbolId| &*source.model.symbols[*id].name);
     names.retain(|id| outline::matches(name(id), typed) && seen.insert(name(id)));
     let is_cut_short = names.len() > MOST_NAMES;
     if is_cut_short {
         names.sort_by_key(|id| !name(id).starts_with(typed));
         names.truncate(MOST_NAMES);
     }
+    let item = |id: &SymbolId| Completion {
+        label: name(id).to_owned(),
+        kind: Kind::Symbol(source.model.symbols[*id].kind),
+        detail: Some(source.declaration(*id)),
+        markdown: source.documentation(*id).map(|comment| escape(&comment)),
+    };
+    (names.iter().map(item).collect(), is_cut_short)
+}
+
+pub fn complete(source: &Source, offset: u32) -> Completions {
+    if source.lustre.is_some() {
+        let (typed, names) = lustre::names_at(source, offset);
+        let (mut items, is_cut_short) = matching(source, names, typed, &mut FxHashSet::default());
+        items.extend(lustre::words(source, typed));
+        return Completions { typed, items, is_cut_short };
+    }
+    let context = context::at(source, offset);
+    let (dialect, mut seen) = (source.parse.dialect, FxHashSet::default());
+    let (named, is_cut_short) = matching(source, symbols(source, &context), context.typed, &mut seen);
     let plain = |label: &str, kind| Completion { label: label.to_owned(), kind, detail: None, markdown: None };
     let lost = lost_bindings(source, &context).filter(|name| seen.insert(name));
     let mut items: Vec<_> = lost.map(|name| plain(name, Kind::Symbol(SymbolKind::Local))).collect();
-    items.extend(names.iter().map(|id| Completion {
-        detail: Some(source.declaration(*id)),
-        markdown: source.documentation(*id).map(|comment| escape(&comment)),
-        ..plain(name(id), Kind::Symbol(source.model.symbols[*id].kind))
-    }));
+    items.extend(named);
     if context.expected == Expected::Option {
         items
             .extend(OPTIONS.map(|(name, _)| Completion { markdown: hover::option(name), ..plain(name, Kind::Option) }));

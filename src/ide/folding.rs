@@ -23,6 +23,8 @@ pub fn folds(source: &Source) -> Vec<Fold> {
             _ => {}
         }
     }
+    let extents = source.lustre.iter().flat_map(|model| super::lustre::extents(source, model));
+    folds.extend(extents.map(|span| Fold { span, is_comment: false }));
     let adjacent = |one: &Span, next: &Span| {
         let gap = source.parse.source(Span::new(one.end, next.start));
         gap.trim().is_empty() && gap.matches('\n').count() <= 1 && source.starts_its_line(one.start)

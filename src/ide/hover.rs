@@ -58,6 +58,8 @@ fn symbol(source: &Source, report: &Report, id: SymbolId) -> Vec<String> {
         let clauses = procedure.clauses.iter();
         declaration.extend(clauses.map(|clause| format!("\n  {}", excerpt(source.parse.source(clause.span)))));
     }
+    let equation = source.lustre.as_ref().and_then(|model| model.declared[id].equation);
+    declaration.extend(equation.map(|span| format!("\n{}", excerpt(source.parse.source(span)))));
     let mut paragraphs = vec![source_block(source.parse.dialect, &declaration)];
     paragraphs.extend(source.documentation(id).map(|comment| escape(&comment)));
     match (symbol.kind, item) {

@@ -4,9 +4,11 @@ use super::Source;
 
 use crate::diagnostic::Fix;
 use crate::engine::Outcome;
-use crate::syntax::tree::StatementKind;
+use crate::logic::Term;
+use crate::syntax::tree::{ClaimKind, ItemKind, StatementKind};
 use crate::text::{Edit, Span, excerpt};
 use crate::verify::{Invariant, Report, proof_invariants};
+use indexmap::IndexSet;
 
 /// Each one offered costs an analysis of the file.
 const MOST_OFFERED: usize = 4;
@@ -18,7 +20,7 @@ pub fn insertions(source: &Source, report: &Report, is_selected: impl Fn(&Span) 
         let Some(Outcome::Proved(proof)) = &check.outcome else { continue };
         for invariant in proof_invariants(&report.plan, proof) {
             if fixes.len() < MOST_OFFERED && (is_selected(&check.span) || is_selected(&invariant.span)) {
-                let text = invariant.condition.to_string();
+                let Some(text) = unstated(source, &invariant) else { continue };
                 let title = format!("Insert the inferred invariant `{}`", excerpt(&text));
                 let fix = insertion(source, &invariant, &text).map(|edit| Fix { title, edits: vec![edit] });
                 fixes.extend(fix.filter(|fix| !fixes.contains(fix)));
@@ -30,12 +32,39 @@ pub fn insertions(source: &Source, report: &Report, is_selected: impl Fn(&Span) 
     fixes
 }
 
+/// The facts of an invariant that its place does not state yet, each once.
+fn unstated(source: &Source, invariant: &Invariant) -> Option<String> {
+    let tree = &source.parse.tree;
+    let claims = source.own_items().filter(|item| {
+        invariant.is_between_ticks && matches!(&item.kind, ItemKind::Claim(claim) if claim.kind == ClaimKind::Invariant)
+    });
+    let clauses = tree.statements.values().flat_map(|statement| match &statement.kind {
+        StatementKind::While { header, clauses, .. } if header.start == invariant.span.start => &clauses[..],
+        _ => &[],
+    });
+    let texts =
+        claims.map(|item| item.span).chain(clauses.map(|clause| clause.span)).map(|span| source.parse.source(span));
+    let conditions: Vec<_> = texts.filter_map(|text| text.strip_prefix("invariant")?.strip_suffix(';')).collect();
+    let conditions = conditions.into_iter();
+    let is_conjunction = |text: &&str| !["||", "==>", "<==", "(", "if "].iter().any(|sign| text.contains(sign));
+    let stated: Vec<_> = conditions
+        .clone()
+        .chain(conditions.filter(is_conjunction).flat_map(|text| text.split("&&")))
+        .map(excerpt)
+        .collect();
+    let facts: IndexSet<_> =
+        invariant.condition.conjuncts().into_iter().filter(|fact| !stated.contains(&fact.to_string())).collect();
+    (!facts.is_empty()).then(|| Term::all(facts).to_string())
+}
+
 /// None if the place takes no invariant or has this one already.
 fn insertion(source: &Source, invariant: &Invariant, condition: &str) -> Option<Edit> {
     let text = source.sources.own_text();
     let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let clause = format!("invariant {condition};");
     if invariant.is_between_ticks {
+        let formatted = crate::format::format(&crate::syntax::parse(clause.as_str().into(), source.parse.dialect))?;
+        let clause = formatted.trim_end().replace('\n', ending);
         let gap = if text.ends_with('\n') { ending.to_owned() } else { ending.repeat(2) };
         let edit = Edit { span: Span::at(text.len() as u32), text: format!("{gap}{clause}{ending}") };
         return (!text.contains(&clause)).then_some(edit);

@@ -17,7 +17,7 @@ pub struct Lens {
 /// In source order.
 pub fn lenses(source: &Source, report: &Report) -> Vec<Lens> {
     let verdict = |span, text| Lens { span, verdict: Some(text), command: Command::ShowGraph };
-    let mut lenses = Vec::new();
+    let mut lenses = source.lustre.as_ref().map_or(Vec::new(), |model| super::lustre::verdicts(source, model, report));
     for item in source.own_items() {
         let from = |offset| report.checks.partition_point(|check| check.span.start < offset);
         let checks = &report.checks[from(item.span.start)..from(item.span.end)];
@@ -40,7 +40,9 @@ pub fn lenses(source: &Source, report: &Report) -> Vec<Lens> {
         lenses.extend(cycle.spans().min().map(|span| verdict(span, text)));
     }
     let mut failing: Vec<_> = failures(report).filter_map(|spans| spans.into_iter().min()).collect();
-    failing.dedup();
+    failing.sort();
+    // The commands name a line.
+    failing.dedup_by_key(|span| source.lines_around(Span::at(span.start)));
     for span in failing {
         lenses.extend([Command::ShowTrace, Command::Debug].map(|command| Lens { span, verdict: None, command }));
     }
@@ -51,7 +53,7 @@ pub fn lenses(source: &Source, report: &Report) -> Vec<Lens> {
 }
 
 /// `1 violated, 2 proved`
-fn tally(checks: &[CheckResult]) -> String {
+pub(super) fn tally(checks: &[CheckResult]) -> String {
     let status = |check: &CheckResult| if check.outcome.is_some() { check.status().name() } else { "not decided yet" };
     let counts = ["violated", "not decided yet", "unknown", "proved"]
         .map(|wanted| (checks.iter().filter(|check| status(check) == wanted).count(), wanted));

@@ -26,6 +26,27 @@ fn fence(text: &str, at_least: usize) -> String {
     "`".repeat(text.split(|character| character != '`').map(|run| run.len() + 1).fold(at_least, usize::max))
 }
 
+/// What this module's Markdown says, without its fences and escapes.
+pub fn as_plain_text(markdown: &str) -> String {
+    let (mut text, mut fence) = (String::new(), None);
+    for line in markdown.lines() {
+        let ticks = line.len() - line.trim_start_matches('`').len();
+        match fence {
+            Some(open) if ticks == open && ticks == line.len() => fence = None,
+            Some(_) => text.extend([line, "\n"]),
+            None if ticks >= 3 && !line[ticks..].contains('`') => fence = Some(ticks),
+            None => {
+                let mut letters = line.chars().peekable();
+                while let Some(letter) = letters.next() {
+                    text.push(letters.next_if(|next| letter == '\\' && next.is_ascii_punctuation()).unwrap_or(letter));
+                }
+                text.push('\n');
+            }
+        }
+    }
+    text.trim_end().to_owned()
+}
+
 pub fn code(text: &str) -> String {
     let (fence, padding) = (fence(text, 1), if text.contains('`') { " " } else { "" });
     format!("{fence}{padding}{text}{padding}{fence}")
@@ -37,7 +58,14 @@ fn fenced(language: &str, text: &str) -> String {
 }
 
 pub fn source_block(dialect: Dialect, text: &str) -> String {
-    fenced(if dialect == Dialect::Phase { "phase" } else { "boostan" }, text)
+    fenced(
+        match dialect {
+            Dialect::Boostan => "boostan",
+            Dialect::Phase => "phase",
+            Dialect::Lustre => "lustre",
+        },
+        text,
+    )
 }
 
 /// Lines as they are, without the middle if there are many.

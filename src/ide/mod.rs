@@ -11,6 +11,7 @@ pub mod hover;
 pub mod inlay_hints;
 mod invariants;
 pub mod lenses;
+mod lustre;
 mod markdown;
 pub mod navigation;
 pub mod outline;
@@ -21,5 +22,6 @@ pub mod signature;
 mod source;
 mod verdict_hover;
 
+pub use markdown::as_plain_text;
 pub use results::Command;
 pub use source::Source;

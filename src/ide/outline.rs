@@ -17,7 +17,10 @@ pub struct Entry {
 }
 
 pub fn outline(source: &Source) -> Vec<Entry> {
-    source.own_items().flat_map(|item| entries(source, item)).collect()
+    match &source.lustre {
+        Some(model) => super::lustre::outline(source, model),
+        None => source.own_items().flat_map(|item| entries(source, item)).collect(),
+    }
 }
 
 pub(super) fn entry(source: &Source, id: SymbolId, span: Span, name_span: Span) -> Entry {

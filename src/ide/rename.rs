@@ -2,8 +2,10 @@
 
 use super::{Source, navigation};
 
+use crate::diagnostic::Code;
+use crate::lustre;
 use crate::syntax::{self, Lexeme, Token};
-use crate::text::{Edit, FileId, Span};
+use crate::text::{Dialect, Edit, FileId, Span};
 
 /// The name to be renamed, or why there is none.
 pub fn prepare(source: &Source, offset: u32) -> Result<Span, String> {
@@ -14,6 +16,16 @@ pub fn prepare(source: &Source, offset: u32) -> Result<Span, String> {
     }
     if source.sources.file_at(symbol.span.start).id == FileId::Standard {
         return Err(format!("`{}` belongs to the standard library", symbol.name));
+    }
+    let mut errors = source.lustre.iter().flat_map(|model| &model.diagnostics);
+    if let Some(error) =
+        errors.find(|error| matches!(error.code, Code::SyntaxError | Code::UnsupportedFeature | Code::LimitExceeded))
+    {
+        return Err(format!(
+            "the error on line {} may hide a use of `{}`; correct that first",
+            line_of(source, error.span),
+            symbol.name
+        ));
     }
     let is_lost = |lexeme: &&Lexeme| {
         source.parse.source(lexeme.span) == &*symbol.name
@@ -33,16 +45,20 @@ pub fn prepare(source: &Source, offset: u32) -> Result<Span, String> {
 pub fn rename(source: &Source, offset: u32, name: &str) -> Result<Vec<Edit>, String> {
     let old_name = source.parse.source(prepare(source, offset)?);
     let dialect = source.parse.dialect;
-    if syntax::keyword(name, dialect).is_some() {
-        return Err(format!("`{name}` is a keyword"));
-    }
-    if syntax::lex(name, dialect).0 != [Lexeme { token: Token::Name, span: Span::new(0, name.len() as u32) }] {
-        return Err(format!("`{name}` is not a name"));
+    let (is_keyword, is_name) = match dialect {
+        Dialect::Lustre => (lustre::KEYWORDS.iter().any(|(word, _)| *word == name), lustre::is_name(name)),
+        _ => (
+            syntax::keyword(name, dialect).is_some(),
+            syntax::lex(name, dialect).0 == [Lexeme { token: Token::Name, span: Span::new(0, name.len() as u32) }],
+        ),
+    };
+    if is_keyword || !is_name {
+        return Err(format!("`{name}` is {}", if is_keyword { "a keyword" } else { "not a name" }));
     }
     let uses = navigation::references(source, offset);
     let edits: Vec<_> = uses.iter().map(|found| Edit { span: found.span, text: name.to_owned() }).collect();
     let renamed = source.edited(&edits);
-    if renamed.model.duplicate_count() > source.model.duplicate_count() {
+    if renamed.model.duplicate_count > source.model.duplicate_count {
         return Err(format!("`{name}` is already declared"));
     }
     let moved = |offset: u32| {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::db::{Texts, Workspace};
+use crate::lustre;
 use crate::model::{Index, SymbolId, SymbolKind, Type};
 use crate::syntax::tree::{ClauseKind, ExpressionId, Item, ItemKind, Name};
 use crate::syntax::{self, Lexeme, Parse};
@@ -14,6 +15,8 @@ pub struct Source {
     pub model: Arc<Index>,
     /// The tree and the index cover the imported files too.
     pub sources: Arc<Sources>,
+    /// In a Lustre file, it stands in for the tree, which is empty.
+    pub lustre: Option<Arc<lustre::Model>>,
 }
 
 /// The name of a declaration that has an inside.
@@ -30,9 +33,24 @@ pub(super) fn name_of(item: &Item) -> Option<&Name> {
 
 impl Source {
     pub fn new(workspace: &mut Workspace, id: &FileId, text: Arc<str>, dialect: Dialect, open: Texts) -> Source {
+        if dialect == Dialect::Lustre {
+            let model = Arc::new(lustre::Model::new(text.clone()));
+            let parse = Arc::new(Parse {
+                text: text.clone(),
+                dialect,
+                comments: model.comments().to_vec(),
+                ..Parse::default()
+            });
+            return Source {
+                parse,
+                model: model.index.clone(),
+                sources: Arc::new(Sources::of_file(id.clone(), text)),
+                lustre: Some(model),
+            };
+        }
         let (sources, index) = workspace.index(id, text, dialect, open);
         let parse = syntax::parse_files(sources.text.clone(), sources.files.iter().map(|file| file.span), dialect);
-        Source { model: Arc::new(index), parse: Arc::new(parse), sources }
+        Source { model: Arc::new(index), parse: Arc::new(parse), sources, lustre: None }
     }
 
     /// Calls `look` with the files after edits that are in source order.
@@ -108,6 +126,9 @@ impl Source {
 
     /// A symbol's declaration on one line, without a body.
     pub(super) fn declaration(&self, id: SymbolId) -> String {
+        if let Some(model) = &self.lustre {
+            return model.declared[id].headline.clone();
+        }
         let symbol = &self.model.symbols[id];
         let (name, value_type) = (self.model.qualified_name(id), &symbol.value_type);
         let text = |id: ExpressionId| excerpt(self.parse.source(self.parse.tree.expressions[id].span));
@@ -154,10 +175,14 @@ impl Source {
 
     /// The comments directly above a symbol's declaration, or else the one at the end of its line.
     pub(super) fn documentation(&self, id: SymbolId) -> Option<String> {
-        let (symbol, item) = (&self.model.symbols[id], self.item_of(id)?);
+        let symbol = &self.model.symbols[id];
+        let whole = match &self.lustre {
+            Some(model) => symbol.scope.unwrap_or(model.declared[symbol.owner.unwrap_or(id)].extent),
+            None => self.item_of(id)?.span,
+        };
         let line = self.lines_around(symbol.span);
         let is_inner = symbol.owner.is_some() || symbol.scope.is_some();
-        if is_inner && line.touches(item.span.start) {
+        if is_inner && line.touches(whole.start) {
             return None;
         }
         let (earlier, later) =
@@ -176,8 +201,9 @@ impl Source {
 }
 
 fn comment_lines(comment: &str) -> Vec<&str> {
-    match comment.strip_prefix("/*").and_then(|rest| rest.strip_suffix("*/")) {
+    let inside = |(opener, closer)| comment.strip_prefix(opener)?.strip_suffix(closer);
+    match [("/*", "*/"), ("(*", "*)")].into_iter().find_map(inside) {
         Some(block) => block.lines().map(|line| line.trim().trim_start_matches('*').trim()).collect(),
-        None => vec![comment.trim_start_matches('/').trim()],
+        None => vec![comment.trim_start_matches(&comment[..1]).trim()],
     }
 }

@@ -19,6 +19,13 @@ pub struct Round<'a> {
     steps: &'a [Step],
 }
 
+/// Conditions before and after a round, and when it can be taken, all over the state before it.
+pub struct Image {
+    pub before: Vec<Term>,
+    pub enabled: Term,
+    pub after: Vec<Term>,
+}
+
 impl<'a> Round<'a> {
     pub fn of(found: &'a Counterexample) -> Option<Round<'a>> {
         let (machine, (_, path)) = (Machine::new(&found.program), found.witness.path.split_last()?);
@@ -43,7 +50,11 @@ impl<'a> Round<'a> {
         budget: &Budget,
     ) -> Result<Option<Arc<Counterexample>>, Stop> {
         let is_entered = self.value(set) == Some(Value::Bool(true)) && self.found.check == goal.check;
-        let Some(escape) = self.escape(set, goal).filter(|_| is_entered) else { return Ok(None) };
+        let Some(Image { before, enabled, after }) = self.image(std::slice::from_ref(set), goal).filter(|_| is_entered)
+        else {
+            return Ok(None);
+        };
+        let escape = [Term::all(before), enabled.and(&Term::all(after)).negated()];
         Ok(Session::new(lease, budget).refutes(&escape)?.then(|| {
             let Counterexample { program, witness, trace, check, .. } = self.found;
             let mut trace = trace.clone();
@@ -58,8 +69,8 @@ impl<'a> Round<'a> {
         }))
     }
 
-    /// Formulas that are unsatisfiable if the round leads from every state of `set` back into it.
-    fn escape(&self, set: &Term, goal: &Goal) -> Option<[Term; 2]> {
+    /// The round from any state, and what it does to these conditions.
+    pub fn image(&self, conditions: &[Term], goal: &Goal) -> Option<Image> {
         let (machine, mut state, is_recursion) = (&self.machine, self.start.clone(), goal.is_recursion());
         let mut world = World { facts: self.world.facts.clone(), obligations: Vec::new() };
         let inputs = machine.program.procedures[state.frame.procedure].inputs.iter().filter(|_| is_recursion);
@@ -70,7 +81,7 @@ impl<'a> Round<'a> {
                 machine.write(&mut state, variable, Datum::Open(variable.version(Version::Symbolic(0)).term()));
             }
         }
-        let before = machine.evaluate(&state, set, &mut world, &mut Silent).term();
+        let before = conditions.iter().map(|it| machine.evaluate(&state, it, &mut world, &mut Silent).term()).collect();
         let depth = state.callers.len();
         let mut take =
             |step: &Step| machine.take(&mut state, *step, &mut world, &mut Silent) && state.callers.len() >= depth;
@@ -80,8 +91,9 @@ impl<'a> Round<'a> {
         // Across ticks, the watcher's last condition says that the wait went on and the round was fair.
         let last = machine.program.edge(*self.found.witness.path.last()?).action.terms()[0].conjuncts();
         let is_fair = |part: &Term| goal.is_across_ticks() && part.as_variable().is_some_and(|it| it.name().is_ghost());
-        let wanted = Term::all(last.into_iter().filter(is_fair)).and(set);
-        let after = machine.evaluate(&state, &wanted, &mut world, &mut Silent).term();
-        Some([before, Term::all(world.obligations).and(&after).negated()])
+        let fair =
+            machine.evaluate(&state, &Term::all(last.into_iter().filter(is_fair)), &mut world, &mut Silent).term();
+        let after = conditions.iter().map(|it| machine.evaluate(&state, it, &mut world, &mut Silent).term()).collect();
+        Some(Image { before, enabled: Term::all(world.obligations).and(&fair), after })
     }
 }

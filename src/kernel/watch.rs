@@ -207,6 +207,10 @@ impl Goal {
                 let (given, is_member) = (ghosts(&graph.name, "given"), members.contains(&graph.name));
                 let passed =
                     if is_member { values(if graph.name == owner { &kept } else { &given }) } else { disarmed.clone() };
+                if is_member && graph.name == original.procedures[0].name {
+                    // No call comes before the entry.
+                    graph.entry_condition = graph.entry_condition.and(&given[0].term().negated());
+                }
                 graph.inputs.extend(given.into_iter().filter(|_| is_member));
                 for edge in &mut graph.edges {
                     if let Action::Call { callee, arguments, .. } = &mut edge.action {

@@ -166,6 +166,11 @@ impl VariableName {
         matches!(self, VariableName::Global(_) | VariableName::State { .. } | VariableName::Local { .. })
     }
 
+    /// Without its node.
+    pub fn own(&self) -> String {
+        if let VariableName::State { variable, .. } = self { variable.to_string() } else { self.to_string() }
+    }
+
     /// With its owner. Saved counterexamples name their inputs so.
     pub fn qualified(&self) -> String {
         match self {

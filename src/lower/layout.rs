@@ -78,7 +78,7 @@ fn clock((name, _, sort): (&str, usize, Sort)) -> StateVariable {
     let name = VariableName::State { node: Member::single("Clock"), variable: Member::single(name) };
     let (initial, place) = (Initial::Value(Term::number(0, &sort)), Place::default());
     let (variable, domain) = (Variable::new(name, sort.clone()), Domain::Whole(sort));
-    StateVariable { variable, domain, initial, node: None, place, end: place }
+    StateVariable { variable, domain, first_domain: None, initial, node: None, place, end: place }
 }
 
 pub fn shapes(environment: &Environment, declaration: &Declaration) -> Outcome<Vec<NodeShape>> {
@@ -171,6 +171,14 @@ impl<'a> Translator<'a> {
         };
         let (variable, sort) = (Variable::new(name, declared.sort.clone()), declared.sort.clone());
         let domain = domain.unwrap_or(Domain::Whole(sort));
-        StateVariable { variable, domain, initial, node: None, place: declared.place, end: declared.end }
+        StateVariable {
+            variable,
+            domain,
+            first_domain: None,
+            initial,
+            node: None,
+            place: declared.place,
+            end: declared.end,
+        }
     }
 }

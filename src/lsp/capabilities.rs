@@ -9,6 +9,9 @@ use crate::text::Encoding;
 
 pub const CHECK_COMMAND: &str = "tickproof.check";
 
+/// Carries a fix, for a client that takes only commands as code actions.
+pub const FIX_COMMAND: &str = "tickproof.applyFix";
+
 const ENCODINGS: [(&str, Encoding); 3] =
     [("utf-8", Encoding::Utf8), ("utf-16", Encoding::Utf16), ("utf-32", Encoding::Utf32)];
 
@@ -23,6 +26,17 @@ pub struct Abilities {
     pub configuration_registration: bool,
     pub hint_refresh: bool,
     pub lens_refresh: bool,
+    pub markdown_hover: bool,
+    pub markdown_completion: bool,
+    pub markdown_signature: bool,
+    pub action_literals: bool,
+    pub applies_edits: bool,
+    pub label_offsets: bool,
+    prepares_renames: bool,
+    /// Whether it knows the kinds beyond those of the protocol's first version, or promises to cope with them.
+    pub newer_outline_kinds: bool,
+    pub newer_workspace_kinds: bool,
+    pub newer_completion_kinds: bool,
     commands: Vec<Value>,
 }
 
@@ -30,6 +44,8 @@ impl Abilities {
     pub fn new(capabilities: &ClientCapabilities, options: &Value) -> Abilities {
         let all = json!(capabilities);
         let has = |path: &str| all.pointer(path) == Some(&Value::Bool(true));
+        let list = |path: &str| all.pointer(path).and_then(Value::as_array);
+        let has_markdown = |path: &str| list(path).is_some_and(|formats| formats.contains(&json!("markdown")));
         let mut offered = all["general"]["positionEncodings"].as_array().into_iter().flatten();
         let encoding = offered.find_map(|name| ENCODINGS.into_iter().find(|(known, _)| name == known));
         Abilities {
@@ -42,6 +58,19 @@ impl Abilities {
             configuration_registration: has("/workspace/didChangeConfiguration/dynamicRegistration"),
             hint_refresh: has("/workspace/inlayHint/refreshSupport"),
             lens_refresh: has("/workspace/codeLens/refreshSupport"),
+            markdown_hover: has_markdown("/textDocument/hover/contentFormat"),
+            markdown_completion: has_markdown("/textDocument/completion/completionItem/documentationFormat"),
+            markdown_signature: has_markdown("/textDocument/signatureHelp/signatureInformation/documentationFormat"),
+            action_literals: list("/textDocument/codeAction/codeActionLiteralSupport/codeActionKind/valueSet")
+                .is_some(),
+            applies_edits: has("/workspace/applyEdit"),
+            label_offsets: has(
+                "/textDocument/signatureHelp/signatureInformation/parameterInformation/labelOffsetSupport",
+            ),
+            prepares_renames: has("/textDocument/rename/prepareSupport"),
+            newer_outline_kinds: list("/textDocument/documentSymbol/symbolKind/valueSet").is_some(),
+            newer_workspace_kinds: list("/workspace/symbol/symbolKind/valueSet").is_some(),
+            newer_completion_kinds: list("/textDocument/completion/completionItemKind/valueSet").is_some(),
             commands: options["clientCommands"].as_array().cloned().unwrap_or_default(),
         }
     }
@@ -57,7 +86,8 @@ impl Abilities {
     }
 }
 
-pub fn of_server(encoding: Encoding) -> ServerCapabilities {
+pub fn of_server(client: &Abilities) -> ServerCapabilities {
+    let rename = RenameOptions { prepare_provider: Some(true), work_done_progress_options: Default::default() };
     let strings = |all: &[&str]| all.iter().map(|text| (*text).to_owned()).collect::<Vec<_>>();
     let sync = TextDocumentSyncOptions {
         open_close: Some(true),
@@ -74,7 +104,10 @@ pub fn of_server(encoding: Encoding) -> ServerCapabilities {
     let folders =
         WorkspaceFoldersServerCapabilities { supported: Some(true), change_notifications: Some(OneOf::Left(true)) };
     ServerCapabilities {
-        position_encoding: ENCODINGS.into_iter().find(|(_, known)| *known == encoding).map(|(name, _)| name.into()),
+        position_encoding: ENCODINGS
+            .into_iter()
+            .find(|(_, known)| *known == client.encoding)
+            .map(|(name, _)| name.into()),
         text_document_sync: Some(sync.into()),
         hover_provider: Some(true.into()),
         completion_provider: Some(CompletionOptions {
@@ -95,16 +128,13 @@ pub fn of_server(encoding: Encoding) -> ServerCapabilities {
         code_action_provider: Some(true.into()),
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
         document_formatting_provider: Some(OneOf::Left(true)),
-        rename_provider: Some(OneOf::Right(RenameOptions {
-            prepare_provider: Some(true),
-            work_done_progress_options: Default::default(),
-        })),
+        rename_provider: Some(if client.prepares_renames { OneOf::Right(rename) } else { OneOf::Left(true) }),
         folding_range_provider: Some(true.into()),
         selection_range_provider: Some(true.into()),
         semantic_tokens_provider: Some(tokens.into()),
         inlay_hint_provider: Some(OneOf::Left(true)),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: strings(&[CHECK_COMMAND]),
+            commands: strings(if client.action_literals { &[CHECK_COMMAND] } else { &[CHECK_COMMAND, FIX_COMMAND] }),
             ..Default::default()
         }),
         workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),

@@ -16,7 +16,7 @@ use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::ide::carry_over;
 use crate::smt::Budget;
 use crate::text::{Sources, Span};
-use crate::verify::{Report, Verdict};
+use crate::verify::{Report, Selection, Verdict};
 
 const LONGEST_TURN: std::time::Duration = std::time::Duration::from_millis(500);
 
@@ -71,6 +71,7 @@ struct Job {
     revision: Arc<Revision>,
     earlier: Arc<Shown>,
     hints: Hints,
+    selection: Selection,
     solves: bool,
     budget: Budget,
 }
@@ -96,6 +97,7 @@ impl Run {
             revision,
             earlier: earlier.unwrap_or_default(),
             hints: settings.hints,
+            selection: Selection { termination: settings.termination, ..Selection::default() },
             solves,
             budget: budget.clone(),
         });
@@ -112,6 +114,18 @@ impl Run {
     }
 }
 
+/// Replaces all that the client shows about a document whose text is no longer known.
+pub async fn withdraw(client: &tower_lsp_server::Client, revision: &Revision) {
+    let warning =
+        Diagnostic::new(Code::CheckUnknown, Span::at(0), "an edit could not be decoded, so the text is not known")
+            .help("save the file, or close and open it");
+    client
+        .publish_diagnostics(revision.uri.clone(), vec![revision.diagnostic(&Sources::default(), &warning)], None)
+        .await;
+    let (uri, version) = (revision.uri.clone(), revision.version);
+    client.send_notification::<Status>(Status { uri, version, state: "done".into(), verdict: None, stale: true }).await;
+}
+
 impl Job {
     fn check(&self, updates: &watch::Sender<Option<Update>>) {
         let Some(plan) = self.revision.plan_unless(|| self.budget.is_cancelled() && updates.is_closed()) else {
@@ -123,7 +137,12 @@ impl Job {
             }
         };
         if self.solves {
-            send(self.session.verifier.verify(&plan, &self.budget.restarted(), &|report| send(report, false)), true);
+            send(
+                self.session
+                    .verifier
+                    .verify_some(&plan, &self.selection, &self.budget.restarted(), &|report| send(report, false)),
+                true,
+            );
         } else {
             send(Report::undecided(&plan), true);
         }

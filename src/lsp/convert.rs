@@ -13,8 +13,11 @@ pub fn span(document: &Document, encoding: Encoding, range: Range) -> Span {
     Span::new(start.min(end), start.max(end))
 }
 
-pub fn markdown(value: String) -> MarkupContent {
-    MarkupContent { kind: MarkupKind::Markdown, value }
+pub fn markup(markdown: String, is_understood: bool) -> MarkupContent {
+    match is_understood {
+        true => MarkupContent { kind: MarkupKind::Markdown, value: markdown },
+        false => MarkupContent { kind: MarkupKind::PlainText, value: crate::ide::as_plain_text(&markdown) },
+    }
 }
 
 /// A valid request that cannot be met, with a message for people.

@@ -2,7 +2,7 @@
 
 use tower_lsp_server::ls_types::*;
 
-use super::convert::markdown;
+use super::convert::markup;
 use super::revision::Revision;
 use crate::ide::completion::{self, Kind};
 use crate::ide::{carry_over, folding, highlighting, selection, signature};
@@ -12,13 +12,19 @@ use crate::text::Span;
 pub fn completion(file: &Revision, position: Position) -> CompletionResponse {
     let found = completion::complete(file.source(), file.offset(position));
     let range = file.range(found.typed);
-    let usable = found.items.into_iter().filter(|item| file.client.snippets || !matches!(item.kind, Kind::Snippet(_)));
+    let snippets = found.items.iter().filter(|item| matches!(item.kind, Kind::Snippet(_)));
+    let covered: Vec<_> = snippets.map(|item| item.label.trim_end_matches(" …").to_owned()).collect();
+    let usable = found.items.into_iter().filter(|item| match item.kind {
+        Kind::Snippet(_) => file.client.snippets,
+        Kind::Keyword => !file.client.snippets || !covered.contains(&item.label),
+        _ => true,
+    });
     let items = usable.enumerate().map(|(rank, item)| {
         let snippet = if let Kind::Snippet(text) = item.kind { Some(text) } else { None };
         CompletionItem {
-            kind: Some(completion_kind(item.kind)),
+            kind: Some(completion_kind(item.kind, file.client.newer_completion_kinds)),
             detail: item.detail,
-            documentation: item.markdown.map(|text| Documentation::MarkupContent(markdown(text))),
+            documentation: item.markdown.map(|text| documentation(text, file.client.markdown_completion)),
             sort_text: Some(format!("{rank:03}")),
             insert_text_format: snippet.map(|_| InsertTextFormat::SNIPPET),
             text_edit: Some(TextEdit::new(range, snippet.unwrap_or(&item.label).to_owned()).into()),
@@ -29,8 +35,16 @@ pub fn completion(file: &Revision, position: Position) -> CompletionResponse {
     CompletionResponse::List(CompletionList { is_incomplete: found.is_cut_short, items: items.collect() })
 }
 
-fn completion_kind(kind: Kind) -> CompletionItemKind {
+fn documentation(markdown: String, is_understood: bool) -> Documentation {
+    let content = markup(markdown, is_understood);
+    if is_understood { Documentation::MarkupContent(content) } else { Documentation::String(content.value) }
+}
+
+fn completion_kind(kind: Kind, may_be_newer: bool) -> CompletionItemKind {
     match kind {
+        Kind::Symbol(Symbol::Type) if !may_be_newer => CompletionItemKind::CLASS,
+        Kind::Symbol(Symbol::Constant | Symbol::Member) if !may_be_newer => CompletionItemKind::VALUE,
+        Kind::Symbol(Symbol::Phase | Symbol::Label) if !may_be_newer => CompletionItemKind::REFERENCE,
         Kind::Keyword => CompletionItemKind::KEYWORD,
         Kind::Option => CompletionItemKind::PROPERTY,
         Kind::Snippet(_) => CompletionItemKind::SNIPPET,
@@ -51,25 +65,32 @@ pub fn signature_help(file: &Revision, position: Position) -> Option<SignatureHe
     let help = signature::help(file.source(), file.offset(position))?;
     // Names and types are ASCII, so bytes count right in every encoding.
     let parameter = |span: &Span| ParameterInformation {
-        label: ParameterLabel::LabelOffsets([span.start, span.end]),
+        label: match file.client.label_offsets {
+            true => ParameterLabel::LabelOffsets([span.start, span.end]),
+            false => ParameterLabel::Simple(help.signature.label[span.range()].to_owned()),
+        },
         documentation: None,
     };
     let signature = SignatureInformation {
         parameters: Some(help.signature.parameters.iter().map(parameter).collect()),
         label: help.signature.label,
-        documentation: help.markdown.map(|text| Documentation::MarkupContent(markdown(text))),
+        documentation: help.markdown.map(|text| documentation(text, file.client.markdown_signature)),
         active_parameter: None,
     };
     let active_parameter = Some(help.active_parameter as u32);
     Some(SignatureHelp { signatures: vec![signature], active_signature: Some(0), active_parameter })
 }
 
-/// None for a file that does not parse.
-pub fn formatting(file: &Revision) -> Option<Vec<TextEdit>> {
+/// The error says why the text is left alone.
+pub fn formatting(file: &Revision) -> Result<Vec<TextEdit>, String> {
     let parse = &crate::syntax::parse(file.text(), file.dialect);
-    let formatted = crate::format::format(parse)?;
+    let formatted = crate::format::format(parse).ok_or_else(|| match parse.diagnostics.first() {
+        Some(error) => format!("line {}: {}", file.position(error.span.start).line + 1, error.message),
+        None if file.dialect == crate::text::Dialect::Lustre => "there is no formatter for Lustre".to_owned(),
+        None => "the file cannot be formatted safely".to_owned(),
+    })?;
     let edit = (formatted != *parse.text).then(|| carry_over::difference(&parse.text, &formatted));
-    Some(edit.iter().map(|edit| file.text_edit(edit)).collect())
+    Ok(edit.iter().map(|edit| file.text_edit(edit)).collect())
 }
 
 pub fn folding_ranges(file: &Revision) -> Vec<FoldingRange> {

@@ -103,6 +103,10 @@ impl Backend {
             .for_each(|file| file.run.budget.cancel());
     }
 
+    pub(super) async fn lost_edit(&self, parameters: Value) {
+        self.0.lose(Uri::deserialize(&parameters["uri"]).ok()).await;
+    }
+
     pub(super) async fn malformed(&self, error: Error) -> Result<()> {
         Err(error)
     }

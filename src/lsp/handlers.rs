@@ -9,7 +9,7 @@ use tower_lsp_server::LanguageServer;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::*;
 
-use super::capabilities::{self, Abilities, CHECK_COMMAND};
+use super::capabilities::{self, Abilities, CHECK_COMMAND, FIX_COMMAND};
 use super::convert::refusal;
 use super::revision::Revision;
 use super::session::Session;
@@ -93,7 +93,7 @@ impl LanguageServer for Backend {
         let mut state = self.0.state();
         (state.abilities, state.folders) = (abilities, roots.iter().filter_map(workspace::path).collect());
         Ok(InitializeResult {
-            capabilities: capabilities::of_server(state.abilities.encoding),
+            capabilities: capabilities::of_server(&state.abilities),
             server_info: Some(ServerInfo {
                 name: "tickproof".to_owned(),
                 version: Some(env!("CARGO_PKG_VERSION").to_owned()),
@@ -159,6 +159,15 @@ impl LanguageServer for Backend {
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+        if params.command == FIX_COMMAND {
+            let edit = params.arguments.first().and_then(|edit| WorkspaceEdit::deserialize(edit).ok());
+            return self
+                .0
+                .client
+                .apply_edit(edit.ok_or_else(|| Error::invalid_params("the argument must be an edit"))?)
+                .await
+                .map(|_| None);
+        }
         if params.command != CHECK_COMMAND {
             return Err(Error::invalid_params(format!("unknown command `{}`", params.command)));
         }
@@ -274,7 +283,11 @@ impl LanguageServer for Backend {
     }
 
     async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
-        self.with_text(&params.text_document.uri, editing::formatting).await
+        let edits = self.with_text(&params.text_document.uri, |file| Some(editing::formatting(file))).await?;
+        if let Some(Err(reason)) = &edits {
+            self.0.client.show_message(MessageType::INFO, format!("Not formatted: {reason}")).await;
+        }
+        Ok(edits.and_then(|edits| edits.ok()))
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {

@@ -45,6 +45,7 @@ pub fn serve() -> ExitCode {
         .custom_method("tickproof/statistics", Backend::statistics)
         .custom_method("tickproof/panic", Backend::panic)
         .custom_method("window/workDoneProgress/cancel", Backend::cancel_progress)
+        .custom_method(input::LOST_EDIT, Backend::lost_edit)
         .custom_method(input::MALFORMED, Backend::malformed)
         .finish();
     let session = service.inner().0.clone();

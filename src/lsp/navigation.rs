@@ -56,8 +56,11 @@ pub fn highlights(file: &Revision, position: Position) -> Vec<DocumentHighlight>
         .collect()
 }
 
-fn symbol_kind(entry: &Entry) -> SymbolKind {
+fn symbol_kind(entry: &Entry, may_be_newer: bool) -> SymbolKind {
     match entry.kind {
+        Some(Symbol::Type) if !may_be_newer => SymbolKind::CLASS,
+        Some(Symbol::Member) if !may_be_newer => SymbolKind::CONSTANT,
+        Some(Symbol::Phase | Symbol::Label) if !may_be_newer => SymbolKind::FUNCTION,
         None => SymbolKind::PROPERTY,
         Some(Symbol::Type) => SymbolKind::STRUCT,
         Some(Symbol::Constant) => SymbolKind::CONSTANT,
@@ -79,8 +82,11 @@ pub fn document_symbols(file: &Revision) -> DocumentSymbolResponse {
         return DocumentSymbolResponse::Nested(entries.iter().map(|entry| nested_symbol(file, entry)).collect());
     }
     let symbols = entries.iter().flat_map(|entry| {
-        let children = entry.children.iter().map(|child| flat_symbol(file, child, Some(entry.name.clone())));
-        [flat_symbol(file, entry, None)].into_iter().chain(children)
+        let children = entry
+            .children
+            .iter()
+            .map(|child| flat_symbol(file, child, Some(entry.name.clone()), file.client.newer_outline_kinds));
+        [flat_symbol(file, entry, None, file.client.newer_outline_kinds)].into_iter().chain(children)
     });
     DocumentSymbolResponse::Flat(symbols.collect())
 }
@@ -90,7 +96,7 @@ fn nested_symbol(file: &Revision, entry: &Entry) -> DocumentSymbol {
     DocumentSymbol {
         name: entry.name.clone(),
         detail: entry.detail.clone(),
-        kind: symbol_kind(entry),
+        kind: symbol_kind(entry, file.client.newer_outline_kinds),
         tags: None,
         deprecated: None,
         range: file.range(entry.span),
@@ -100,15 +106,27 @@ fn nested_symbol(file: &Revision, entry: &Entry) -> DocumentSymbol {
 }
 
 #[expect(deprecated, reason = "the field `deprecated` has to be given")]
-pub fn flat_symbol(file: &Revision, entry: &Entry, container_name: Option<String>) -> SymbolInformation {
+pub fn flat_symbol(
+    file: &Revision,
+    entry: &Entry,
+    container_name: Option<String>,
+    may_be_newer: bool,
+) -> SymbolInformation {
     let (name, location) = (entry.name.clone(), file.location(&file.source().sources, entry.span));
-    SymbolInformation { name, kind: symbol_kind(entry), tags: None, deprecated: None, location, container_name }
+    SymbolInformation {
+        name,
+        kind: symbol_kind(entry, may_be_newer),
+        tags: None,
+        deprecated: None,
+        location,
+        container_name,
+    }
 }
 
 fn call_item(file: &Revision, entry: Entry) -> CallHierarchyItem {
     let [whole, name] = [entry.span, entry.name_span].map(|span| file.location(&file.source().sources, span));
     CallHierarchyItem {
-        kind: symbol_kind(&entry),
+        kind: symbol_kind(&entry, file.client.newer_outline_kinds),
         name: entry.name,
         tags: None,
         detail: entry.detail,

@@ -3,8 +3,8 @@
 use serde_json::json;
 use tower_lsp_server::ls_types::*;
 
-use super::capabilities::CHECK_COMMAND;
-use super::convert::markdown;
+use super::capabilities::{CHECK_COMMAND, FIX_COMMAND};
+use super::convert::markup;
 use super::revision::Revision;
 use super::settings::Hints;
 use crate::ide::actions::{self, Action};
@@ -13,7 +13,10 @@ use crate::text::Span;
 
 pub fn hover(file: &Revision, position: Position) -> Option<Hover> {
     let hover = ide::hover::hover(file.source(), &file.report(), file.offset(position))?;
-    Some(Hover { contents: HoverContents::Markup(markdown(hover.markdown)), range: Some(file.range(hover.span)) })
+    Some(Hover {
+        contents: HoverContents::Markup(markup(hover.markdown, file.client.markdown_hover)),
+        range: Some(file.range(hover.span)),
+    })
 }
 
 pub fn inlay_hints(file: &Revision, range: Range, wanted: Hints) -> Vec<InlayHint> {
@@ -77,6 +80,11 @@ pub fn code_actions(file: &Revision, range: Range, only: Option<&[CodeActionKind
                 ..Default::default()
             },
         };
+        if !file.client.action_literals {
+            let edit = action.edit.filter(|_| file.client.applies_edits);
+            let fix = edit.map(|edit| Command::new(action.title, FIX_COMMAND.to_owned(), Some(vec![json!(edit)])));
+            return action.command.or(fix).map(Into::into);
+        }
         Some(CodeAction { kind: Some(CodeActionKind::QUICKFIX), ..action }.into())
     };
     actions::actions(file.source(), &report, file.span(range)).into_iter().filter_map(convert).collect()

@@ -9,7 +9,7 @@ use tower_lsp_server::Client;
 use tower_lsp_server::ls_types::*;
 
 use super::capabilities::Abilities;
-use super::checking::{Run, Shown};
+use super::checking::{self, Run, Shown};
 use super::convert;
 use super::revision::{Open, Revision};
 use super::settings::{Settings, Trigger};
@@ -31,6 +31,8 @@ pub struct State {
     pub settings: Settings,
     pub folders: Vec<PathBuf>,
     pub files: BTreeMap<Uri, OpenFile>,
+    /// Open documents whose text is not known, since an edit could not be decoded; each with its latest version.
+    lost: BTreeMap<Uri, (Dialect, i32)>,
     was_shut_down: bool,
 }
 
@@ -45,7 +47,14 @@ impl Session {
     pub fn new(client: Client) -> Session {
         let settings = Settings::default();
         let abilities = Arc::new(Abilities::new(&ClientCapabilities::default(), &Value::Null));
-        let state = State { abilities, settings, folders: Vec::new(), files: BTreeMap::new(), was_shut_down: false };
+        let state = State {
+            abilities,
+            settings,
+            folders: Vec::new(),
+            files: BTreeMap::new(),
+            lost: BTreeMap::new(),
+            was_shut_down: false,
+        };
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Session {
             client,
@@ -68,16 +77,43 @@ impl Session {
         let dialect = match item.language_id.as_str() {
             "boostan" | "boogie" => Dialect::Boostan,
             "phase" => Dialect::Phase,
+            "lustre" => Dialect::Lustre,
             _ => Dialect::of_path(Path::new(item.uri.path().as_str())).unwrap_or_default(),
         };
+        self.open_as(item.uri, dialect, item.version, &item.text);
+    }
+
+    fn open_as(self: &Arc<Self>, uri: Uri, dialect: Dialect, version: i32, text: &str) {
         let mut state = self.state();
-        let revision =
-            Revision::new(item.uri, item.version, &item.text, dialect, state.abilities.clone(), self.open.clone());
+        state.lost.remove(&uri);
+        let revision = Revision::new(uri, version, text, dialect, state.abilities.clone(), self.open.clone());
         let solves = state.settings.check != Trigger::OnCommand;
         self.replace(&mut state, revision, solves);
     }
 
-    pub fn change(self: &Arc<Self>, change: DidChangeTextDocumentParams) {
+    /// Withdraws all results about a document, or about every one, until its text is known again.
+    pub async fn lose(self: &Arc<Self>, uri: Option<Uri>) {
+        let is_meant = |file: &&OpenFile| uri.as_ref().is_none_or(|uri| *uri == file.revision.uri);
+        let meant: Vec<_> = self.state().files.values().filter(is_meant).map(|file| file.revision.clone()).collect();
+        for revision in &meant {
+            self.close(&revision.uri);
+            self.state().lost.insert(revision.uri.clone(), (revision.dialect, revision.version));
+        }
+        for revision in &meant {
+            checking::withdraw(&self.client, revision).await;
+        }
+    }
+
+    pub fn change(self: &Arc<Self>, mut change: DidChangeTextDocumentParams) {
+        let VersionedTextDocumentIdentifier { uri, version } = change.text_document.clone();
+        let lost = self.state().lost.get_mut(&uri).map(|(dialect, latest)| {
+            *latest = version;
+            *dialect
+        });
+        if let Some((dialect, whole)) = lost.zip(change.content_changes.iter().rposition(|edit| edit.range.is_none())) {
+            change.content_changes.drain(..whole);
+            self.open_as(uri, dialect, version, &change.content_changes[0].text);
+        }
         let Some(old) = self.revision(&change.text_document.uri) else { return };
         let mut document = old.document.clone();
         for edit in change.content_changes {
@@ -92,6 +128,7 @@ impl Session {
 
     pub fn close(self: &Arc<Self>, uri: &Uri) {
         let mut state = self.state();
+        state.lost.remove(uri);
         if let Some(file) = state.files.remove(uri) {
             locked(&self.open).remove(&file.revision.id);
             self.follow(&mut state, &file.revision.id, None);
@@ -123,6 +160,11 @@ impl Session {
     }
 
     pub fn save(self: &Arc<Self>, uri: &Uri) {
+        let lost = self.state().lost.get(uri).copied();
+        let saved = || std::fs::File::open(super::workspace::path(uri)?).and_then(crate::text::read_text).ok();
+        if let Some(((dialect, version), text)) = lost.and_then(|lost| Some((lost, saved()?))) {
+            self.open_as(uri.clone(), dialect, version, &text);
+        }
         let mut state = self.state();
         let unchecked = state.files.get(uri).filter(|file| !file.run.solves).map(|file| file.revision.clone());
         if let Some(revision) = unchecked.filter(|_| state.settings.check != Trigger::OnCommand) {

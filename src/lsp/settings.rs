@@ -32,13 +32,14 @@ pub struct Settings {
     timeout: f64,
     /// Zero stands for one per core.
     pub workers: usize,
+    pub termination: bool,
     pub hints: Hints,
 }
 
 impl Default for Settings {
     fn default() -> Settings {
         let hints = Hints { proved: true, depths: true, values: true, never_taken: true };
-        Settings { check: Trigger::OnType, timeout: 10.0, workers: 0, hints }
+        Settings { check: Trigger::OnType, timeout: 10.0, workers: 0, termination: false, hints }
     }
 }
 
@@ -49,8 +50,16 @@ impl Settings {
 
     /// Takes each valid value that `section` gives, and returns a complaint about each other one.
     pub fn update(&mut self, section: &Value) -> Vec<String> {
-        const PATHS: [&str; 7] =
-            ["/check", "/timeout", "/workers", "/hints/proved", "/hints/depths", "/hints/values", "/hints/neverTaken"];
+        const PATHS: [&str; 8] = [
+            "/check",
+            "/timeout",
+            "/workers",
+            "/termination",
+            "/hints/proved",
+            "/hints/depths",
+            "/hints/values",
+            "/hints/neverTaken",
+        ];
         let section = section.get(SECTION).unwrap_or(section);
         let mut complaints = Vec::new();
         for path in PATHS {

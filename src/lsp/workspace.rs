@@ -88,7 +88,7 @@ impl Files {
 pub fn symbols(files: &Files, query: &str) -> Vec<SymbolInformation> {
     let matching = |file: Arc<Revision>| -> Vec<_> {
         let found = outline::search(file.source(), query).take(MOST_SYMBOLS);
-        found.map(|(entry, owner)| flat_symbol(&file, &entry, owner)).collect()
+        found.map(|(entry, owner)| flat_symbol(&file, &entry, owner, file.client.newer_workspace_kinds)).collect()
     };
     files.all().flat_map(matching).take(MOST_SYMBOLS).collect()
 }

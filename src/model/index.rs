@@ -48,12 +48,13 @@ pub struct Index {
     scope: Arc<Scope>,
     ids: FxHashMap<Place, SymbolId>,
     members: FxHashMap<SymbolId, Arc<Symbol>>,
+    pub duplicate_count: usize,
 }
 
 impl Index {
     /// Each declaration comes with its start, in source order.
     pub fn new(scope: Arc<Scope>, declarations: &[(u32, Arc<Checked>)], map: &SourceMap) -> Index {
-        let mut index = Index { scope: scope.clone(), ..Index::default() };
+        let mut index = Index { scope: scope.clone(), duplicate_count: scope.duplicates.len(), ..Index::default() };
         // Templates come first, since they own the variables that their instances share.
         for symbol in [Space::Templates].into_iter().chain(Space::ALL).flat_map(|space| scope.all_in(space)) {
             let id = index.add(symbol, None, map);
@@ -82,8 +83,9 @@ impl Index {
         })
     }
 
-    pub fn duplicate_count(&self) -> usize {
-        self.scope.duplicates.len()
+    /// For a language that resolves its own names. `find` and `all_in` know none of them.
+    pub fn of_symbols(symbols: Arena<Indexed>, occurrences: Vec<Occurrence>, duplicate_count: usize) -> Index {
+        Index { symbols, occurrences, duplicate_count, ..Index::default() }
     }
 
     pub fn find(&self, namespace: Namespace, name: &str) -> Option<SymbolId> {

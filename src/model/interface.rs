@@ -92,6 +92,8 @@ pub struct Interface {
     pub import: Option<String>,
     /// The procedure that it gives a body.
     pub body_of: Option<Name>,
+    /// The procedure that it marks `{:entrypoint}`.
+    pub(super) entry_point: Option<Name>,
 
     /// It has a syntax error.
     pub is_damaged: bool,
@@ -130,6 +132,7 @@ impl Interface {
             match &item.kind {
                 ItemKind::Import(path) => interface.import = Some(unquoted(parse.source(*path))),
                 ItemKind::Procedure(procedure) | ItemKind::Implementation(procedure) if !item.marks.is_ignored => {
+                    interface.entry_point = item.marks.is_entry_point.then(|| procedure.name.text.clone());
                     interface.body_of = procedure.body.as_ref().map(|_| procedure.name.text.clone());
                 }
                 _ => {}

@@ -57,6 +57,8 @@ pub struct Scope {
     tables: [Table; 7],
     /// For each procedure, the declarations that give it a body.
     pub bodies: FxHashMap<Name, Vec<DeclarationId>>,
+    /// The procedures of the file itself that are marked `{:entrypoint}`.
+    pub entry_points: Vec<Name>,
     /// Each second declaration of a name, with the first.
     pub duplicates: IndexMap<Place, Arc<Symbol>, FxBuildHasher>,
     pub(super) ambiguous: FxHashSet<Place>,
@@ -118,6 +120,7 @@ impl Scope {
             scope.publish(scope.symbol(header), is_extern || is_standard);
         }
         scope.type_defines(&headers(&[Define]).map(|(header, _)| header).collect::<Vec<_>>());
+        scope.entry_points = own.iter().filter_map(|each| each.entry_point.clone()).collect();
         for (interface, name) in own.iter().filter_map(|each| Some((each, each.body_of.as_ref()?))) {
             let declares = |symbol: &Arc<Symbol>| symbol.place.declaration == interface.id;
             if interface.kind == DeclarationKind::Implementation

@@ -41,6 +41,8 @@ pub struct StateVariable {
     pub variable: Variable,
     pub domain: Domain,
     pub initial: Initial,
+    /// Where an arbitrary first value lies, if not in all of `domain`.
+    pub first_domain: Option<Domain>,
     /// None for the clock's.
     pub node: Option<usize>,
     pub place: Place,

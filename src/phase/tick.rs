@@ -1,6 +1,6 @@
 //! The endless loop of ticks as one procedure, which calls the nodes' updates.
 
-use super::{Demand, Initial, Node, Phase, System, monitors};
+use super::{Demand, Initial, Node, Phase, StateVariable, System, monitors};
 use crate::ir::{Action, Check, CheckKind, GraphBuilder, INITIAL, Location, Procedure, Role};
 use crate::logic::{Routine, Term, Value, Variable};
 use crate::text::Place;
@@ -57,6 +57,11 @@ impl System {
     fn initialize(&self, graph: &mut GraphBuilder) -> Location {
         let action = |position: usize| match &self.variables[position].initial {
             Initial::Value(value) => Action::assign(&self.variables[position].variable, value.clone()),
+            Initial::Any
+                if let StateVariable { variable, first_domain: Some(domain), .. } = &self.variables[position] =>
+            {
+                Action::Havoc(vec![variable.clone()], domain.holds(&variable.term()))
+            }
             Initial::Any | Initial::Unset => self.havoc([position]),
         };
         let clock = [System::CLOCK_TICK, System::CLOCK_TIME];

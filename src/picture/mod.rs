@@ -5,6 +5,7 @@ mod export;
 mod flow;
 mod layout;
 mod phases;
+mod shortening;
 mod svg;
 
 use crate::db::Plan;
@@ -54,10 +55,13 @@ enum Subject<'a> {
 /// The error is a message for people.
 pub fn render(report: &Report, request: &Request) -> Result<Picture, String> {
     let subject = subject(report, request)?;
-    let diagram = match subject {
+    let mut diagram = match subject {
         Subject::System(system, component) => phases::diagram(report, system, component),
         Subject::Procedure(lowered) => flow::diagram(report, lowered, request.offset),
     };
+    if request.format == Format::Svg {
+        shortening::shorten(&mut diagram);
+    }
     let content = match (request.format, subject) {
         (Format::Svg, _) => svg::draw(&diagram, &layout::arrange(&diagram)?),
         (Format::Dot, _) => export::dot(&diagram),

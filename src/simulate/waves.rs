@@ -24,18 +24,18 @@ pub(super) struct Waves<W: Write> {
     phases: Signal,
     signals: Vec<Signal>,
     /// The length of a tick in units of the timescale.
-    period: u64,
+    period: Rational,
     ticks: u64,
 }
 
-/// The coarsest unit that divides a tick, which is taken to be in seconds. Failing that, a tick is one unit.
-fn timescale(period: &Rational) -> (TimescaleUnit, u64) {
-    let units = [TimescaleUnit::S, TimescaleUnit::MS, TimescaleUnit::US, TimescaleUnit::NS];
-    let whole = |unit: TimescaleUnit| {
-        let length = Value::Real(period * Rational::from(unit.divisor())).as_integer()?;
-        Some((unit, u32::try_from(length).ok()?.into()))
-    };
-    units.into_iter().find_map(whole).unwrap_or((TimescaleUnit::S, 1))
+/// The coarsest unit that divides a tick, which is taken to be in seconds. Failing that, the coarsest of which a tick
+/// has a thousand or more; times are then rounded.
+fn timescale(period: &Rational) -> (TimescaleUnit, Rational) {
+    use TimescaleUnit::*;
+    let lengths = [S, MS, US, NS, PS, FS].map(|unit| (unit, period * Rational::from(unit.divisor())));
+    let whole = lengths.iter().find(|(_, length)| length.is_int() && *length <= Rational::from(u32::MAX));
+    let found = whole.or(lengths.iter().find(|(_, length)| *length >= Rational::from(1_000)));
+    found.cloned().unwrap_or((FS, lengths[5].1.clone().max(Rational::ONE)))
 }
 
 /// A name that starts with `$` would read as a keyword, and an index as a bit, so either becomes an escaped identifier.
@@ -44,6 +44,10 @@ fn identifier(name: &str) -> String {
 }
 
 impl<W: Write> Waves<W> {
+    fn now(&self) -> u64 {
+        (&self.period * Rational::from(self.ticks)).round().try_into().unwrap_or(u64::MAX)
+    }
+
     pub fn new(table: &Table, output: W) -> io::Result<Waves<W>> {
         let mut writer = vcd::Writer::new(output);
         let (unit, period) = timescale(table.period.as_ref().unwrap_or(&Rational::ONE));
@@ -107,7 +111,7 @@ impl Signal {
 
 impl<W: Write> Sink for Waves<W> {
     fn row(&mut self, row: &Row) -> io::Result<()> {
-        self.writer.timestamp(self.ticks * self.period)?;
+        self.writer.timestamp(self.now())?;
         self.ticks += 1;
         let phases = if row.phases.is_empty() { Cell::Empty } else { Cell::Text(row.phases.join(",")) };
         self.phases.change(&mut self.writer, &phases)?;
@@ -116,7 +120,7 @@ impl<W: Write> Sink for Waves<W> {
 
     /// A last timestamp gives the last row its width.
     fn finish(&mut self, _: Option<&Stop>, _: &Sources) -> io::Result<()> {
-        self.writer.timestamp(self.ticks * self.period)?;
+        self.writer.timestamp(self.now())?;
         self.writer.flush()
     }
 }

@@ -103,7 +103,7 @@ impl<'a> Builder<'a> {
         let is_on = |argument: &ExpressionId| self.tree.expressions[*argument].kind == ExpressionKind::Bool(true);
         let has =
             |word: &str| attributes.iter().any(|each| *each.name.text == *word && each.arguments.iter().all(is_on));
-        self.marks = Marks { is_ignored: has("ignore"), is_extern: has("extern") };
+        self.marks = Marks { is_ignored: has("ignore"), is_extern: has("extern"), is_entry_point: has("entrypoint") };
     }
 
     pub fn node(name: Name, parts: Vec<NodePart>) -> Node {

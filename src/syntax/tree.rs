@@ -51,6 +51,7 @@ pub struct Item {
 pub struct Marks {
     pub is_ignored: bool,
     pub is_extern: bool,
+    pub is_entry_point: bool,
 }
 
 #[derive(Debug, PartialEq)]

@@ -7,7 +7,7 @@ use crate::db::Plan;
 use crate::ir::{Action, Program, Role};
 use crate::logic::{Domain, Kind, Symbol, Term};
 use crate::phase::System;
-use crate::text::{Span, closest};
+use crate::text::{Dialect, Span, closest};
 
 pub struct Column {
     /// A variable, or a constant without a value.
@@ -69,8 +69,20 @@ impl<'a> Columns<'a> {
 
     /// Letter case matters only where it tells two names apart.
     pub fn find(&self, name: &str) -> Option<usize> {
-        let mut alike = (0..self.all.len()).filter(|at| self.all[*at].name.eq_ignore_ascii_case(name));
-        alike.clone().find(|at| self.all[*at].name == name).or_else(|| alike.next().filter(|_| alike.next().is_none()))
+        // A Lustre model is one node, so a stream needs no owner.
+        let whole = self
+            .system
+            .nodes
+            .first()
+            .filter(|_| self.plan.dialect == Dialect::Lustre)
+            .map(|node| format!("{}.{name}", node.name));
+        [Some(name), whole.as_deref()].into_iter().flatten().find_map(|name| {
+            let mut alike = (0..self.all.len()).filter(|at| self.all[*at].name.eq_ignore_ascii_case(name));
+            alike
+                .clone()
+                .find(|at| self.all[*at].name == name)
+                .or_else(|| alike.next().filter(|_| alike.next().is_none()))
+        })
     }
 
     /// What a name that is not found probably means.

@@ -7,6 +7,7 @@ use csv::{ByteRecord, ReaderBuilder};
 use super::cells::{Entry, Given};
 use super::columns::Columns;
 use crate::text::{closest, excerpt};
+use csv::Terminator;
 
 const SEPARATORS: [u8; 3] = *b",;\t";
 /// A header is looked for among so many rows.
@@ -41,8 +42,8 @@ pub struct Reader<'a, R> {
     pub ignored: Vec<&'a str>,
 }
 
-fn rows<R: Read>(source: R, separator: u8) -> csv::Reader<R> {
-    ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(source)
+fn rows<R: Read>(source: R, separator: u8, ending: Terminator) -> csv::Reader<R> {
+    ReaderBuilder::new().terminator(ending).delimiter(separator).has_headers(false).flexible(true).from_reader(source)
 }
 
 fn texts(record: &ByteRecord) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
@@ -62,9 +63,17 @@ impl<'a, R: Read + Seek> Reader<'a, R> {
     /// The header is the first row that, cut at one of the separators, names the most columns.
     pub fn new(columns: &'a Columns<'a>, mut source: R) -> Result<Reader<'a, R>, TableError> {
         let whole = |message: String| TableError { row: 1, column: 1, message };
+        let mut start = Vec::new();
+        (&mut source)
+            .take(1 << 20)
+            .read_to_end(&mut start)
+            .and_then(|_| source.rewind())
+            .map_err(|error| whole(error.to_string()))?;
+        // A row that ended at its carriage return would be counted before its line feed.
+        let ending = if start.contains(&b'\n') { Terminator::Any(b'\n') } else { Terminator::CRLF };
         let mut best: Option<(usize, u8, usize)> = None;
         for separator in SEPARATORS {
-            let first = rows((&mut source).take(1 << 24), separator).into_byte_records().take(MOST_TITLES);
+            let first = rows((&mut source).take(1 << 24), separator, ending).into_byte_records().take(MOST_TITLES);
             for (position, record) in first.map_while(Result::ok).enumerate() {
                 let worth = |text: &str| match heading(columns, text) {
                     Some(Heading::Blank) => 0,
@@ -83,7 +92,7 @@ impl<'a, R: Read + Seek> Reader<'a, R> {
         let (_, separator, position) =
             best.filter(|(worth, ..)| *worth > 0).ok_or_else(|| whole("the table is empty".into()))?;
         let (record, headings, ignored) = Default::default();
-        let (rows, has_decimal_commas) = (rows(source, separator), separator != b',');
+        let (rows, has_decimal_commas) = (rows(source, separator, ending), separator != b',');
         let mut reader = Reader { columns, rows, record, headings, has_decimal_commas, next_tick: None, ignored };
         (0..=position).try_for_each(|_| reader.advance().map(drop))?;
         reader.read_header()?;
@@ -97,7 +106,7 @@ impl<'a, R: Read + Seek> Reader<'a, R> {
     /// Blank lines before a record belong to it, so its line is counted from its end.
     fn row(&self) -> u64 {
         let (first, next) = (self.record.position().map_or(1, csv::Position::line), self.rows.position().line());
-        first.max(next.saturating_sub(1))
+        first.max(next.saturating_sub(1)).max(self.rows.position().record())
     }
 
     fn advance(&mut self) -> Result<bool, TableError> {

@@ -10,6 +10,7 @@ pub enum Dialect {
     Boostan,
     #[default]
     Phase,
+    Lustre,
 }
 
 impl Dialect {
@@ -17,6 +18,7 @@ impl Dialect {
         match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
             "bpl" => Some(Dialect::Boostan),
             "phase" => Some(Dialect::Phase),
+            "lus" => Some(Dialect::Lustre),
             _ => None,
         }
     }

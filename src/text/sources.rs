@@ -77,9 +77,14 @@ impl Default for Sources {
 }
 
 impl Sources {
+    /// Of a file that imports nothing.
+    pub fn of_file(id: FileId, text: Arc<str>) -> Sources {
+        let file = SourceFile::new(id, PathBuf::new(), Span::new(0, text.len() as u32), Span::default());
+        Sources { text, files: vec![file] }
+    }
+
     pub fn single(text: Arc<str>) -> Sources {
-        let span = Span::new(0, text.len() as u32);
-        Sources { text, files: vec![SourceFile::new(FileId::Unsaved("".into()), PathBuf::new(), span, span)] }
+        Sources::of_file(FileId::Unsaved("".into()), text)
     }
 
     pub fn source(&self, span: Span) -> &str {

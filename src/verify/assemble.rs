@@ -12,6 +12,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::engine::{C2star, Coverage, Outcome};
 use crate::ir::{Check, Site};
 use crate::phase::System;
+use crate::smt::Stop;
 
 /// A check can be reached from several entries, and holds only if it holds from all.
 #[derive(Clone, Default)]
@@ -40,7 +41,10 @@ impl Findings {
         let count = plan.system.as_ref().map_or(0, |system| system.components.len());
         let mut findings = Findings { components: vec![ComponentResult::default(); count], ..Findings::default() };
         let entries = plan.entries.iter().filter(|_| selection.is_everything());
-        entries.flat_map(|entry| plan.checks_from(entry)).for_each(|check| findings.expect(&check));
+        for entry in entries {
+            let cycles = selection.cycles(plan, entry).into_iter().map(|goal| goal.check);
+            plan.checks_from(entry).into_iter().chain(cycles).for_each(|check| findings.expect(&check));
+        }
         findings
     }
 
@@ -57,6 +61,18 @@ impl Findings {
         let tally = self.checks.entry(check.clone()).or_default();
         tally.pending = tally.pending.saturating_sub(1);
         tally.worst = tally.worst.take().into_iter().chain([outcome]).max_by_key(gravity);
+    }
+
+    /// Work that was stopped did not run out of time.
+    pub fn cancel(&mut self) {
+        let cancelled = Stop::gave_up("the check was cancelled");
+        let of_checks = self.checks.values_mut().map(|tally| &mut tally.worst);
+        let others = self.components.iter_mut().map(|result| &mut result.refined).chain([&mut self.finishing_tick]);
+        for outcome in of_checks.chain(others).flatten() {
+            if matches!(outcome, Outcome::Unknown(doubt) if doubt.stop == Stop::Spent) {
+                *outcome = cancelled.clone().into();
+            }
+        }
     }
 
     pub fn executions_are_defined(&self, plan: &Plan) -> bool {
@@ -134,8 +150,12 @@ fn add_system(report: &mut Report, system: &System, findings: &Findings) {
     match &findings.finishing_tick {
         _ if report.verdict == Verdict::Failed => {}
         Some(Outcome::Proved(_)) => report.diagnostics.push(
-            Diagnostic::new(Code::Vacuous, start, "no tick can finish, so the proofs say nothing")
-                .help("look for `assume`s, axioms or contracts that contradict each other or the initial values"),
+            Diagnostic::new(Code::Vacuous, start, "no tick can finish, so the proofs say nothing").help(
+                match plan.dialect {
+                    crate::text::Dialect::Lustre => "look for `assert`s that contradict each other or the equations",
+                    _ => "look for `assume`s, axioms or contracts that contradict each other or the initial values",
+                },
+            ),
         ),
         Some(Outcome::Unknown(reason)) => {
             report.diagnostics.push(Diagnostic::new(

@@ -64,11 +64,10 @@ pub(super) fn of_guards(
         if phase.chains().count() > 1 {
             return Some(error.help("join the guards into one chain with `else if`, and end it with an `else`"));
         }
-        error = error.fix(
-            "Add `else terminate;`",
-            Span::at(plan.at(phase.transitions.last()?.place).end),
-            " else terminate;",
-        );
+        let last = plan.at(phase.transitions.last()?.place);
+        let line = plan.sources.text[..last.start as usize].rsplit(['\n', '\r']).next().unwrap_or_default();
+        let gap = if line.trim().is_empty() { format!("{}{line}", plan.sources.line_ending()) } else { " ".to_owned() };
+        error = error.fix("Add `else terminate;`", Span::at(last.end), format!("{gap}else terminate;"));
         return Some(error.help("end the guards with an `else`"));
     }
     let message = format!("two transitions of `{}` are enabled {state}", phase.name);

@@ -49,7 +49,10 @@ impl<'a> Run<'a> {
     }
 
     pub fn report(&self, decided: bool) -> Report {
-        let findings = locked(&self.findings).clone();
+        let mut findings = locked(&self.findings).clone();
+        if self.budget.is_cancelled() {
+            findings.cancel();
+        }
         assemble::report(self.plan, &findings, decided)
     }
 
@@ -90,9 +93,18 @@ impl<'a> Run<'a> {
             .chain(self.plan.entries.iter().filter(|_| self.selection.is_everything()).map(Some))
             .collect();
         parallel(&jobs, |job| match (job, &self.plan.system) {
-            (Some(entry), _) => self.decide_checks(&subject(entry), &self.plan.checks_from(entry)),
+            (Some(entry), _) => self.decide_entry(entry),
             (None, Some(system)) => self.decide_system(system),
             (None, None) => {}
+        });
+    }
+
+    fn decide_entry(&self, entry: &Entry) {
+        let (subject, goals) = (subject(entry), self.selection.cycles(self.plan, entry));
+        let jobs: Vec<_> = [None].into_iter().chain(goals.iter().map(Some)).collect();
+        parallel(&jobs, |job| match job {
+            Some(goal) => self.settle(&goal.check, self.terminates(&subject, goal, &[])),
+            None => self.decide_checks(&subject, &self.plan.checks_from(entry)),
         });
     }
 
@@ -133,7 +145,8 @@ impl<'a> Run<'a> {
             // A procedure's own entry decides its checks, unless that entry assumes a `where` clause.
             let is_own = |routine: &Routine| match routine {
                 Routine::Procedure(name) => {
-                    self.plan.procedures.get(name).is_none_or(|it| !it.procedure.entry_condition.is_true())
+                    self.plan.has_chosen_entries
+                        || self.plan.procedures.get(name).is_none_or(|it| !it.procedure.entry_condition.is_true())
                 }
                 _ => true,
             };

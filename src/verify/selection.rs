@@ -1,20 +1,35 @@
 //! Which checks a run decides.
 
-use crate::db::Plan;
+use crate::db::{Entry, Plan};
 use crate::ir::Check;
+use crate::kernel::{Goal, goals};
 
-/// Names of requirements and covers. Without any, every check is selected.
 #[derive(Clone, Debug, Default)]
-pub struct Selection(pub Vec<String>);
+pub struct Selection {
+    /// Of requirements and covers. Without any, every check is selected.
+    pub names: Vec<String>,
+    /// The loops and recursions of procedures must end, as those of updates always must.
+    pub termination: bool,
+}
 
 impl Selection {
     pub fn is_everything(&self) -> bool {
-        self.0.is_empty()
+        self.names.is_empty()
+    }
+
+    /// The cycles that must end in executions from an entry. A callee's own entry covers every call of it, unless
+    /// that entry assumes a `where` clause.
+    pub fn cycles(&self, plan: &Plan, entry: &Entry) -> Vec<Goal> {
+        let mut all = if self.termination { goals(&entry.program) } else { Vec::new() };
+        all.retain(|goal| {
+            goal.procedure == 0 || plan.has_chosen_entries || !goal.graph(&entry.program).entry_condition.is_true()
+        });
+        all
     }
 
     pub fn has(&self, plan: &Plan, check: &Check) -> bool {
         let name = plan.claim(check).and_then(|claim| claim.name.as_deref());
-        self.is_everything() || name.is_some_and(|name| self.0.iter().any(|wanted| Selection::names(wanted, name)))
+        self.is_everything() || name.is_some_and(|name| self.names.iter().any(|wanted| Selection::names(wanted, name)))
     }
 
     /// `Over[3].Settles` answers to that, and to any of it without the node or without the indices.

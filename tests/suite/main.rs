@@ -5,6 +5,7 @@ mod checking;
 mod export;
 mod layers;
 mod lsp;
+mod lustre;
 mod manual;
 mod random;
 mod tables;

@@ -7,11 +7,12 @@ use super::ranking::Rounds;
 use crate::engine::outcome::{Doubt, Outcome};
 use crate::engine::portfolio::{Effort, Portfolio, Subject};
 use crate::kernel::{Goal, Method, Watched};
-use crate::logic::{Variable, fingerprint};
+use crate::logic::{Term, Variable, fingerprint};
 use crate::smt::{Budget, Stop, Work};
 
 const MOST_RANKINGS: usize = 24;
 const SAMPLING: Work = Work::thousands(300);
+const FITTING: Work = Work::thousands(1_000);
 /// Each argument gets so many rounds of the schedule before the next has its turn.
 const ROUNDS: [usize; 5] = [2, 3, 4, 5, 64];
 const BOUNDS: [usize; 4] = [16, 256, 4_096, 65_536];
@@ -74,22 +75,34 @@ impl Debate<'_> {
             if found.is_some() || self.budget.is_out_of_time() {
                 break;
             }
-            found = self.rank(&mut seen, rounds).or_else(|| self.bound(rounds)).or_else(|| by_lasso(rounds)).or_else(
-                || {
+            found = self
+                .rank(&mut seen, rounds, |seen| seen.ranking())
+                .or_else(|| self.bound(rounds))
+                .or_else(|| by_lasso(rounds))
+                .or_else(|| {
                     (!lasso.can_prove())
                         .then(|| self.portfolio.drifts(self.ticks, self.goal, &state, 0..rounds, self.budget))?
-                },
-            );
+                });
+            let fit = |seen: &mut Rounds| {
+                seen.fitted(&mut self.portfolio.pool.lease(self.budget).ok()?, &self.budget.granting(FITTING))
+            };
+            found = found
+                .or_else(|| (!self.goal.is_across_ticks() || rounds > 2).then(|| self.rank(&mut seen, rounds, fit))?);
         }
         found.unwrap_or_else(|| Outcome::Unknown(Arc::new(Doubt { missing: Some("ranking function"), ..doubt })))
     }
 
-    fn rank(&self, seen: &mut Rounds, rounds: usize) -> Option<Outcome> {
+    fn rank(
+        &self,
+        seen: &mut Rounds,
+        rounds: usize,
+        propose: impl Fn(&mut Rounds) -> Option<Vec<Term>>,
+    ) -> Option<Outcome> {
         let mark = self.goal.graph(self.ticks.program).landmarks.get(&self.goal.head);
         let mut stated = mark.map(|mark| mark.measure.clone()).filter(|measure| !measure.is_empty());
         let has_stated = stated.is_some();
         for _ in 0..MOST_RANKINGS {
-            let (is_stated, terms) = (stated.is_some(), stated.take().or_else(|| seen.ranking())?);
+            let (is_stated, terms) = (stated.is_some(), stated.take().or_else(|| propose(seen))?);
             let Some(watched) = self.goal.ranked(self.ticks.program, &terms) else { continue };
             match self.ask(&watched, rounds) {
                 Outcome::Proved(proof) => {

@@ -3,6 +3,7 @@
 //! The portfolio looks for a round in which every comparison moves away from changing its result. That round, with
 //! the same choices, is then run from all states of a set. If it is always enabled and ends in the set, it can repeat.
 
+use super::closure::closed;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -11,10 +12,11 @@ use super::comparisons::comparisons;
 use crate::engine::outcome::Outcome;
 use crate::engine::portfolio::{Effort, Portfolio, Subject};
 use crate::kernel::{Counterexample, Goal, Round};
-use crate::logic::{Sort, Term, Value, Variable};
-use crate::smt::{Budget, Work};
+use crate::logic::{Linear, Sort, Term, Value, Variable};
+use crate::smt::{Budget, Session, Work};
 
 const MOST_WATCHED: usize = 24;
+const MOST_COMBINED: usize = 6;
 
 fn zero(like: &Term) -> Term {
     Term::number(0, like.sort())
@@ -80,13 +82,28 @@ impl Portfolio {
         let (mut round, mut lease) = (Round::of(found)?, self.pool.lease(budget).ok()?);
         let budget = budget.granting(Work::thousands(1_000));
 
-        // What a comparison will do can depend on the sign of another number, such as a speed.
-        let numbers = state.iter().map(Variable::term).filter(|each| each.sort().is_number());
-        let with_signs: Vec<_> = watched.iter().cloned().chain(numbers).collect();
-        [(watched, false), (watched, true), (&with_signs, false)].into_iter().find_map(|(terms, beyond)| {
-            let set = Term::all(terms.iter().filter_map(|term| Some(on_the_side(term, round.value(term)?, beyond))));
-            round.recurs(goal, &set, &mut lease, &budget).ok()?
-        })
+        let sides = |terms: &[Term], round: &mut Round, beyond| -> Vec<Term> {
+            terms.iter().filter_map(|term| Some(on_the_side(term, round.value(term)?, beyond))).collect()
+        };
+        let signs = sides(watched, &mut round, false);
+        if let Some(found) = round.recurs(goal, &Term::all(signs.clone()), &mut lease, &budget).ok()? {
+            return Some(found);
+        }
+        // What a comparison will do can depend on other numbers, such as a speed or a lead.
+        let numbers: Vec<_> = state.iter().map(Variable::term).filter(|each| each.sort().is_number()).collect();
+        let others = [&numbers[..], &combinations(&numbers[..numbers.len().min(MOST_COMBINED)])].concat();
+        let pinned = numbers.iter().filter_map(|each| Some(each.equals(&round.value(each)?.into()))).collect();
+        let candidates = [
+            signs,
+            sides(&others, &mut round, false),
+            sides(watched, &mut round, true),
+            sides(&others, &mut round, true),
+            pinned,
+        ]
+        .concat();
+        let candidates = Vec::from_iter(IndexSet::<_>::from_iter(candidates));
+        let kept = closed(&round.image(&candidates, goal)?, &mut Session::new(&mut lease, &budget)).ok()??;
+        round.recurs(goal, &Term::all(kept.into_iter().map(|at| candidates[at].clone())), &mut lease, &budget).ok()?
     }
 }
 
@@ -106,4 +123,11 @@ fn watched_terms(ticks: &Subject, goal: &Goal, state: &[Variable]) -> Option<Vec
     let is_discrete = |term: &Term| !term.sort().is_number() && term.sort().as_map().is_none();
     terms.extend(state.iter().map(Variable::term).filter(is_discrete));
     (has_numbers && terms.len() <= MOST_WATCHED).then(|| terms.into_iter().collect())
+}
+
+/// The sum and the difference of each two numbers of one sort.
+fn combinations(numbers: &[Term]) -> Vec<Term> {
+    let pairs = numbers.iter().enumerate().flat_map(|(at, one)| numbers[..at].iter().map(move |other| (other, one)));
+    let pairs = pairs.filter(|(one, other)| one.sort() == other.sort());
+    pairs.flat_map(|(one, other)| [one.plus(other), Linear::difference(one, other).term(one.sort())]).collect()
 }

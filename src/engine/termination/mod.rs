@@ -1,6 +1,8 @@
 //! Does a cycle end? Each argument is put to the portfolio as a question of reachability.
 
 mod argue;
+mod closure;
 mod comparisons;
 mod drift;
+mod fitting;
 mod ranking;

@@ -3,12 +3,14 @@
 use indexmap::IndexSet;
 
 use super::comparisons::comparisons;
+use super::fitting::Fitter;
 use crate::engine::random::Explorer;
 use crate::exec::{Machine, State, Walker, World};
 use crate::ir::Program;
 use crate::kernel::{Counterexample, Goal, Watched, real_step};
-use crate::logic::{Linear, Operator, Rational, Sort, Term, Value, Variable};
-use crate::smt::Budget;
+use crate::logic::{Integer, Kind, Linear, Operator, Rational, Sort, Term, Value, Variable};
+use crate::smt::{Budget, Lease};
+use dashu_base::Abs;
 
 const MOST_CANDIDATES: usize = 120;
 const MOST_LEVELS: usize = 5;
@@ -34,7 +36,30 @@ fn wrap_arounds(program: &Program, goal: &Goal, state: &[Variable]) -> Vec<Term>
         .collect()
 }
 
+/// The numbers and map cells that a round reads and that its head can see, and the largest number that it names.
+fn fitter(program: &Program, goal: &Goal, state: &[Variable]) -> Fitter {
+    const MOST_FEATURES: usize = 14;
+    let (mut features, mut scale) = (IndexSet::<_>::from_iter(state.iter().map(Variable::term)), Integer::ONE);
+    let edges = goal.edges(program);
+    let written: IndexSet<_> = edges.iter().flat_map(|edge| edge.action.writes()).collect();
+    let is_known = |it: &Variable| goal.can_see(program, it) && (state.contains(it) || !written.contains(it));
+    for term in edges.iter().flat_map(|edge| edge.action.terms()).filter(|term| !term.has_quantifier()) {
+        term.visit(&mut |part| match part.kind() {
+            Kind::Value(value) => {
+                scale = value.as_rational().map(|it| it.abs().ceil()).into_iter().fold(scale.clone(), Ord::max)
+            }
+            Kind::Variable(_) | Kind::Apply(..) | Kind::Operation(Operator::Select, _) => {
+                features.extend(part.variables().iter().all(is_known).then(|| part.clone()));
+            }
+            _ => {}
+        });
+    }
+    Fitter::new(features.into_iter().filter(|it| it.sort().is_number()).take(MOST_FEATURES).collect(), scale)
+}
+
 pub(super) struct Rounds {
+    fitter: Fitter,
+    /// The fitter's features come last.
     candidates: Vec<Term>,
     /// The candidates' values at two consecutive visits of the head.
     rounds: Vec<[Vec<Rational>; 2]>,
@@ -76,7 +101,9 @@ impl Rounds {
         let tests = comparisons.keys().flat_map(|test| [indicator(test.clone()), indicator(test.negated())]);
         let rarer = tests.chain(comparisons.values().map(magnitude)).chain(wrap_arounds(program, goal, state));
         candidates.extend(rarer.filter(is_usable).take(MOST_CANDIDATES));
-        Rounds { candidates, rounds: Vec::new() }
+        let fitter = fitter(program, goal, state);
+        candidates.extend(fitter.features.iter().cloned());
+        Rounds { fitter, candidates, rounds: Vec::new() }
     }
 
     pub fn sample(&mut self, goal: &Goal, watched: &Watched, budget: &Budget) {
@@ -162,6 +189,15 @@ impl Rounds {
                 .map(|state| self.candidates.iter().map(|term| value(state, term)?.as_rational()).collect());
             self.rounds.extend(Option::zip(before, after).map(<[_; 2]>::from));
         }
+    }
+
+    /// Linear functions, for cycles that no combination of candidates explains.
+    pub fn fitted(&mut self, lease: &mut Lease, budget: &Budget) -> Option<Vec<Term>> {
+        const MOST_ROUNDS: usize = 150;
+        let from = self.candidates.len() - self.fitter.features.len();
+        let latest = self.rounds.iter().rev().map(|[before, after]| [&before[from..], &after[from..]]);
+        let rounds: IndexSet<_> = latest.collect();
+        self.fitter.fit(&Vec::from_iter(rounds.into_iter().take(MOST_ROUNDS)), lease, budget)
     }
 
     /// Empty if no round has been seen; None if no combination of candidates falls in every round.

@@ -4,9 +4,11 @@ use super::{Checker, Context};
 use crate::diagnostic::Code;
 use crate::model::typed::{Phase, Transition};
 use crate::model::{Space, SymbolKind, Type};
-use crate::syntax::NESTING_LIMIT;
+
 use crate::syntax::tree;
 use crate::text::Span;
+
+const MOST_TRANSITIONS: usize = 5_000;
 
 impl Checker<'_> {
     pub(super) fn phase(&mut self, phase: &tree::Phase) -> Phase {
@@ -44,8 +46,8 @@ impl Checker<'_> {
             let help = "end it with `goto` or `terminate`";
             self.error_with_help(Code::InvalidStructure, phase.name.span, "this phase has no transition", help);
         }
-        if let Some(excess) = phase.transitions.get(NESTING_LIMIT) {
-            let message = format!("this phase has more than {NESTING_LIMIT} transitions");
+        if let Some(excess) = phase.transitions.get(MOST_TRANSITIONS) {
+            let message = format!("this phase has more than {MOST_TRANSITIONS} transitions");
             self.error_with_help(Code::LimitExceeded, excess.span, message, "spread them over several phases");
         }
         let mut chain_open = false;

@@ -67,8 +67,18 @@ impl Editor {
             "capabilities": {
                 "window": {"workDoneProgress": true},
                 "textDocument": {
-                    "completion": {"completionItem": {"snippetSupport": true}},
-                    "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
+                    "completion": {
+                        "completionItem": {"snippetSupport": true, "documentationFormat": ["markdown"]},
+                        "completionItemKind": {"valueSet": []},
+                    },
+                    "documentSymbol": {"hierarchicalDocumentSymbolSupport": true, "symbolKind": {"valueSet": []}},
+                    "hover": {"contentFormat": ["markdown"]},
+                    "signatureHelp": {"signatureInformation": {
+                        "documentationFormat": ["markdown"],
+                        "parameterInformation": {"labelOffsetSupport": true},
+                    }},
+                    "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}},
+                    "rename": {"prepareSupport": true},
                 },
             },
             "initializationOptions": {

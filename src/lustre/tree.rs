@@ -1,0 +1,158 @@
+//! The syntax tree. A name is the span of its word.
+
+use la_arena::Idx;
+
+use crate::text::Span;
+
+pub type ExpressionId = Idx<Expression>;
+
+pub struct Item {
+    pub kind: ItemKind,
+    pub span: Span,
+    /// A part of it was lost to a syntax error.
+    pub is_damaged: bool,
+}
+
+pub enum ItemKind {
+    Synonym(Span, Type),
+    Record(Span, Vec<Group>),
+    Enum(Span, Vec<Span>),
+    Constant(Span, Option<Type>, ExpressionId),
+    Node(Node),
+}
+
+pub struct Node {
+    pub name: Span,
+    /// From the name to the end of the outputs.
+    pub head: Span,
+    pub is_function: bool,
+    pub inputs: Vec<Group>,
+    pub outputs: Vec<Group>,
+    /// None for an uninterpreted function.
+    pub body: Option<Body>,
+}
+
+pub struct Body {
+    pub locals: Vec<Group>,
+    pub statements: Vec<Statement>,
+}
+
+pub struct Group {
+    pub names: Vec<Span>,
+    pub stated: Type,
+}
+
+pub struct Type {
+    pub base: Base,
+    /// Of arrays, the innermost first.
+    pub lengths: Vec<Span>,
+    pub span: Span,
+}
+
+pub enum Base {
+    Bool,
+    Int,
+    Real,
+    Named(Span),
+    Subrange(Bound, Bound),
+}
+
+pub struct Bound {
+    pub is_negative: bool,
+    pub digits: Span,
+}
+
+pub struct Statement {
+    pub kind: StatementKind,
+    pub span: Span,
+}
+
+pub enum StatementKind {
+    Equation(Vec<Span>, ExpressionId),
+    Assert(ExpressionId),
+    /// With its name in quotes.
+    Property(Option<Span>, ExpressionId),
+    Main,
+}
+
+pub struct Expression {
+    pub kind: Kind,
+    pub span: Span,
+    pub depth: usize,
+}
+
+pub enum Kind {
+    Truth(bool),
+    Integer,
+    Decimal,
+    Name,
+    Unary(Unary, ExpressionId),
+    Binary(Binary, ExpressionId, ExpressionId),
+    If(ExpressionId, ExpressionId, ExpressionId),
+    Call(Span, Vec<ExpressionId>),
+    /// The clock, the call, and the outputs until the clock is first true.
+    Condact(ExpressionId, ExpressionId, Vec<ExpressionId>),
+    Tuple(Vec<ExpressionId>),
+    Array(Vec<ExpressionId>),
+    /// With the name of its type.
+    Record(ExpressionId, Vec<(Span, ExpressionId)>),
+    Field(ExpressionId, Span),
+    WithField(ExpressionId, Span, ExpressionId),
+    Element(ExpressionId, ExpressionId),
+    WithElement(ExpressionId, ExpressionId, ExpressionId),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unary {
+    Pre,
+    Not,
+    Negate,
+    Real,
+    Floor,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Binary {
+    Arrow,
+    Implies,
+    Or,
+    Xor,
+    And,
+    Equal,
+    NotEqual,
+    Less,
+    LessEqual,
+    Greater,
+    GreaterEqual,
+    Add,
+    Subtract,
+    Multiply,
+    Quotient,
+    Div,
+    Mod,
+}
+
+impl ItemKind {
+    pub fn name(&self) -> Span {
+        match self {
+            ItemKind::Synonym(name, _) | ItemKind::Record(name, _) | ItemKind::Enum(name, _) => *name,
+            ItemKind::Constant(name, ..) | ItemKind::Node(Node { name, .. }) => *name,
+        }
+    }
+}
+
+impl Kind {
+    pub fn parts(&self) -> Vec<ExpressionId> {
+        match self {
+            Kind::Truth(_) | Kind::Integer | Kind::Decimal | Kind::Name => Vec::new(),
+            Kind::Unary(_, only) | Kind::Field(only, _) => vec![*only],
+            Kind::Binary(_, one, other) | Kind::WithField(one, _, other) | Kind::Element(one, other) => {
+                vec![*one, *other]
+            }
+            Kind::If(first, second, third) | Kind::WithElement(first, second, third) => vec![*first, *second, *third],
+            Kind::Call(_, all) | Kind::Tuple(all) | Kind::Array(all) => all.clone(),
+            Kind::Condact(clock, call, defaults) => [&[*clock, *call], &defaults[..]].concat(),
+            Kind::Record(_, fields) => fields.iter().map(|(_, value)| *value).collect(),
+        }
+    }
+}
