@@ -131,7 +131,11 @@ impl Editor {
                     .recv_timeout(PATIENCE)
                     .unwrap_or_else(|_| panic!("no answer after {}", json!(self.log.last())));
                 if message["method"].is_string() && !message["id"].is_null() {
-                    let result = (message["method"] == "workspace/configuration").then(|| json!([self.configuration]));
+                    let result = match message["method"].as_str() {
+                        Some("workspace/configuration") => json!([self.configuration]),
+                        Some("workspace/applyEdit") => json!({"applied": true}),
+                        _ => Value::Null,
+                    };
                     self.send(json!({"id": message["id"], "result": result}));
                 }
                 self.log.push(message);

@@ -86,6 +86,34 @@ initial phase drive { run Cart; terminate; }
 invariant Cart.way >= 0;";
     let mut editor = fixed("phase", text, "invariant", "inferred invariant");
     assert_says(editor.text.strip_prefix(text).unwrap(), &["\n\ninvariant ", "Cart.speed"]);
+    assert_eq!(editor.text.matches("Cart.way >= 0").count(), 1, "{}", editor.text);
     assert_eq!(editor.with_code("assert-proved").len(), 2);
     assert_says(&editor.hover("invariant"), &["Between ticks:"]);
+}
+
+#[test]
+fn the_fix_of_a_phase_is_offered_on_each_of_its_lines_and_on_no_other() {
+    let gap = SPLIT_WRITES.replace("goto second;\n  else terminate;", "goto second;");
+    for place in ["initial", "run Pump", "goto second", "}\n\nphase"] {
+        assert_eq!(fixed("phase", &gap, place, "else").text, SPLIT_WRITES, "{place}");
+    }
+    assert!(Editor::checked("phase", &gap).actions("run Gate").is_empty());
+}
+
+#[test]
+fn a_first_clause_is_laid_out_as_the_formatter_would() {
+    let writer = "var g: int;\n\nprocedure p() {\n  g := 1;\n}\n";
+    for (text, place, word) in [(COUNTING, "while", "inferred invariant"), (writer, "g := 1", "modifies")] {
+        let mut editor = fixed("boostan", text, place, word);
+        let edits = editor.ask("formatting", json!({"options": {"tabSize": 2, "insertSpaces": true}}));
+        assert_eq!(edits, json!([]), "{}", editor.text);
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_formatted_is_told_why() {
+    let mut editor = Editor::reading("boostan", "var x: int;\nvar   y :");
+    assert!(editor.ask("formatting", json!({"options": {"tabSize": 2, "insertSpaces": true}})).is_null());
+    let told = editor.wait_from(0, |message| message["method"] == "window/showMessage");
+    assert_says(&string(&told["params"]["message"]), &["Not formatted: line 2", "expected a type"]);
 }

@@ -1,5 +1,6 @@
 //! The language server, driven over standard input and output.
 
+mod abilities;
 mod client;
 mod completion;
 mod executions;
@@ -8,6 +9,7 @@ mod freshness;
 mod hover;
 mod imports;
 mod incremental;
+mod lost_edits;
 mod navigation;
 mod positions;
 #[cfg(target_os = "linux")]

@@ -90,3 +90,33 @@ fn a_client_that_can_is_asked_to_refresh_and_gets_edits_with_their_version() {
     let edit = editor.ask("rename", json!({"position": editor.position("Pump"), "newName": "Motor"}));
     assert_eq!(edit["documentChanges"][0]["textDocument"], json!({"uri": editor.uri, "version": editor.version}));
 }
+
+#[test]
+fn shutdown_and_exit_may_have_empty_parameters() {
+    let mut editor = Editor::new();
+    editor.request("shutdown", json!({}));
+    editor.notify("exit", json!({}));
+    assert_eq!(editor.server.wait().unwrap().code(), Some(0));
+}
+
+#[test]
+fn an_unknown_dollar_request_is_answered_and_such_a_notification_is_not() {
+    let mut editor = Editor::new();
+    editor.notify("$/unknown", json!({}));
+    assert_eq!(editor.call("$/unknown", json!({}))["error"]["code"], -32601);
+    assert_still_serves(&mut editor);
+    assert_eq!(editor.log.iter().filter(|message| message["error"].is_object()).count(), 1);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_uri_with_raw_brackets_and_accents_names_its_file() {
+    let folder = crate::tools::Folder::with("[é] x/limits.phase", "const Full: int = 3;\n");
+    let raw = format!("file://{}", folder.path("[é] x/a.phase").display());
+    let encoded = raw.replace("[é] x", "%5B%C3%A9%5D%20x");
+    let mut editor = Editor::new();
+    editor.open_as(&raw, "phase", "import \"limits.phase\";\ninitial phase p { terminate; }\ninvariant Full == 3;\n");
+    assert_eq!(editor.ask_at("definition", "phase ¦p")["uri"], encoded);
+    editor.uri = encoded;
+    assert_eq!(editor.verdict(), "verified");
+}

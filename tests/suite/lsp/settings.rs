@@ -96,5 +96,7 @@ fn a_long_check_shows_progress_answers_requests_and_can_be_cancelled() {
     assert_eq!(editor.ask_at("completion", "assert p1¦ ==")["isIncomplete"], false);
     editor.notify("window/workDoneProgress/cancel", json!({"token": begin["params"]["token"]}));
     assert_eq!(editor.verdict(), "unknown");
+    let reason = string(&editor.with_code("check-unknown")[0]["message"]);
+    assert!(reason.contains("was cancelled") && !reason.contains("time"), "{reason}");
     editor.wait_from(0, |message| message["params"]["value"]["kind"] == "end");
 }
