@@ -12,17 +12,22 @@ pub struct Adapter {
     process: Child,
     output: BufReader<ChildStdout>,
     sent: u64,
+    received: Vec<Value>,
     _folder: Folder,
 }
 
 impl Adapter {
     pub fn new(name: &str, text: &str) -> Adapter {
+        Adapter::initialized(name, text, json!({"adapterID": "tickproof"}))
+    }
+
+    pub fn initialized(name: &str, text: &str, arguments: Value) -> Adapter {
         let folder = Folder::with(name, text);
         let mut process = folder.command("dap").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (output, program) =
             (BufReader::new(process.stdout.take().unwrap()), folder.path(name).display().to_string());
-        let mut adapter = Adapter { program, process, output, sent: 0, _folder: folder };
-        assert_eq!(adapter.ask("initialize", json!({"adapterID": "tickproof"}))["supportsStepBack"], true);
+        let mut adapter = Adapter { program, process, output, sent: 0, received: Vec::new(), _folder: folder };
+        assert_eq!(adapter.ask("initialize", arguments)["supportsStepBack"], true);
         adapter.event("initialized");
         adapter
     }
@@ -64,6 +69,12 @@ impl Adapter {
         self.receive(|message| message["event"] == name)["body"].clone()
     }
 
+    /// The bodies of all events of a name that the requests so far have caused.
+    pub fn events_so_far(&mut self, name: &str) -> Vec<Value> {
+        self.ask("threads", json!({}));
+        self.received.iter().filter(|message| message["event"] == name).map(|event| event["body"].clone()).collect()
+    }
+
     pub fn go(&mut self, command: &str) -> Value {
         self.ask(command, json!({"threadId": 1}));
         self.event("stopped")
@@ -94,7 +105,7 @@ impl Adapter {
         self.expand(&scopes)
     }
 
-    fn expand(&mut self, entries: &Value) -> Value {
+    pub fn expand(&mut self, entries: &Value) -> Value {
         let member = |entry: &Value| {
             let value = match entry["variablesReference"].as_u64().unwrap() {
                 0 => entry["value"].clone(),
@@ -118,7 +129,8 @@ impl Adapter {
             let header: Vec<_> = self.output.by_ref().lines().take(2).map(Result::unwrap).collect();
             let mut body = vec![0; header[0].strip_prefix("Content-Length: ").unwrap().parse().unwrap()];
             self.output.read_exact(&mut body).unwrap();
-            let message = serde_json::from_slice(&body).unwrap();
+            let message: Value = serde_json::from_slice(&body).unwrap();
+            self.received.push(message.clone());
             if is_wanted(&message) {
                 return message;
             }

@@ -74,3 +74,36 @@ fn any_spacing_and_comments_survive_and_reach_a_fixed_point() {
         assert_eq!(format(&parse(formatted.as_str().into(), Dialect::Phase)), Some(formatted));
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn an_interruption_leaves_no_temporary_file() {
+    use std::os::unix::process::{CommandExt, ExitStatusExt};
+    const FILES: usize = 1_000;
+    let mut interruptions = 0;
+    for _ in 0..5 {
+        let folder = Folder::with("models/0.bpl", "const  a:int;");
+        (1..FILES).for_each(|number| folder.write(&format!("models/{number}.bpl"), "const  a:int;"));
+        let count = || folder.path("models").read_dir().unwrap().count();
+        let mut command = folder.command("fmt models");
+        // A shell makes its background jobs ignore the signal.
+        // SAFETY: `signal` may be called between `fork` and `exec`.
+        unsafe {
+            command.pre_exec(|| {
+                libc::signal(libc::SIGINT, libc::SIG_DFL);
+                Ok(())
+            });
+        }
+        let mut child = command.spawn().unwrap();
+        while child.try_wait().unwrap().is_none() {
+            if count() > FILES {
+                // SAFETY: the child has not been waited for, so the id is still its own.
+                unsafe { libc::kill(child.id() as libc::pid_t, libc::SIGINT) };
+                break;
+            }
+        }
+        interruptions += usize::from(child.wait().unwrap().signal() == Some(libc::SIGINT));
+        assert_eq!(count(), FILES);
+    }
+    assert!(interruptions > 0);
+}

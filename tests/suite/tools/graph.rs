@@ -101,3 +101,24 @@ fn a_file_without_a_graph_gets_a_reason() {
     Folder::with("a.phase", "initial phase p { goto q; }").run("graph a.phase").exits(2).says("a.phase:1:24");
     Folder::with("a.bpl", "const a: int;").run("graph a.bpl").exits(2).says("no phases and no procedure");
 }
+
+#[test]
+fn long_edges_of_a_long_sequence_end_at_signs_in_a_drawing_alone() {
+    let phase = |at: usize| format!("phase p{at} {{ run A; if (A.ok) goto p{}; else goto fault; }}\n", at + 1);
+    let phases: String = (0..190).map(phase).collect();
+    let ends = "phase p190 { terminate; } phase fault { terminate; }";
+    let folder = Folder::with("a.phase", format!("node A {{ var ok: bool = false; }} initial {phases} {ends}"));
+    let signs = folder.run("graph a.phase").exits(0).output.matches("→ fault").count();
+    assert!((180..190).contains(&signs), "{signs}");
+    assert!(!folder.run("graph --format dot a.phase").exits(0).output.contains("→ fault"));
+}
+
+#[test]
+fn a_component_is_drawn_without_its_proof_if_there_is_no_time_for_one() {
+    let folder = Folder::with("a.phase", RETRY);
+    let labels = ["60", "0.000001"].map(|seconds| {
+        let line = format!("graph --format json --timeout {seconds} a.phase");
+        folder.run(&line).exits(0).json()["groups"][0]["label"].take()
+    });
+    assert_eq!(labels, ["terminates", "unknown"]);
+}

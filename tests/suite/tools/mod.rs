@@ -4,10 +4,12 @@ pub mod adapter;
 mod debug;
 mod format;
 mod graph;
+mod outputs;
 mod released;
 mod replay;
 mod reuse;
 mod run;
+mod sessions;
 
 use std::path::PathBuf;
 use std::process::Command;
