@@ -1,10 +1,12 @@
 use std::fs;
 use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::checking::{lines, list, tickproof};
+use crate::checking::{diagnostic, lines, list, system, tickproof};
 
 const SAFE: &str = "procedure p(x: int) { assume x > 1; assert x > 0; }";
 const UNSAFE: &str = "procedure p(x: int) { assert x > 0; }";
@@ -91,30 +93,96 @@ fn colour_follows_the_environment() {
     );
 }
 
+/// `check --watch`, with a time-out that outlasts a test's patience.
+struct Watching {
+    process: Child,
+    verdicts: Receiver<String>,
+}
+
+impl Watching {
+    fn start(folder: &tempfile::TempDir, paths: &[&str]) -> Watching {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_tickproof"));
+        command.current_dir(folder.path()).args(["check", "--watch", "--timeout", "600"]).args(paths);
+        let mut process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let (output, (sender, verdicts)) = (BufReader::new(process.stdout.take().unwrap()), mpsc::channel());
+        let is_verdict = |line: &String| {
+            [": verified", ": failed", ": unknown", ": invalid"].iter().any(|word| line.contains(*word))
+        };
+        std::thread::spawn(move || {
+            output.lines().map_while(Result::ok).filter(is_verdict).try_for_each(|line| sender.send(line))
+        });
+        Watching { process, verdicts }
+    }
+
+    /// Waits for a verdict that ends so, and returns those before it.
+    fn until(&self, ending: &str) -> Vec<String> {
+        let next = || self.verdicts.recv_timeout(Duration::from_secs(90)).unwrap_or_else(|_| panic!("no `{ending}`"));
+        std::iter::repeat_with(next).take_while(|line| !line.ends_with(ending)).collect()
+    }
+}
+
+impl Drop for Watching {
+    fn drop(&mut self) {
+        _ = self.process.kill();
+        _ = self.process.wait();
+    }
+}
+
 #[test]
 fn watching_checks_again_after_a_save() {
     let folder = folder(&[("a.bpl", SAFE)]);
-    let mut command = Command::new(env!("CARGO_BIN_EXE_tickproof"));
-    let mut child = command
-        .current_dir(folder.path())
-        .args(["check", "--watch", "a.bpl"])
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    let mut verdicts = BufReader::new(child.stdout.take().unwrap())
-        .lines()
-        .map(Result::unwrap)
-        .filter(|line| line.starts_with("a.bpl: "));
-    let first = verdicts.next();
+    let watching = Watching::start(&folder, &["a.bpl"]);
+    assert_eq!(watching.until("a.bpl: verified (1 check proved)"), [""; 0]);
     fs::write(folder.path().join("a.bpl"), UNSAFE).unwrap();
-    let second = verdicts.next();
-    child.kill().unwrap();
-    child.wait().unwrap();
-    assert_eq!(
-        [first.unwrap(), second.unwrap()],
-        ["a.bpl: verified (1 check proved)", "a.bpl: failed (1 check violated)"]
-    );
+    assert_eq!(watching.until("a.bpl: failed (1 check violated)"), [""; 0]);
+}
+
+#[test]
+fn watching_goes_on_in_a_folder_that_is_made_again() {
+    for path in ["models", "models/a.bpl"] {
+        let folder = folder(&[]);
+        let models = folder.path().join("models");
+        let save =
+            |text: &str| fs::create_dir_all(&models).and_then(|()| fs::write(models.join("a.bpl"), text)).unwrap();
+        save(SAFE);
+        let watching = Watching::start(&folder, &[path]);
+        watching.until("verified (1 check proved)");
+        fs::remove_dir_all(&models).unwrap();
+        watching.until(&format!("{path}: invalid"));
+        save(UNSAFE);
+        watching.until("failed (1 check violated)");
+        save(SAFE);
+        watching.until("verified (1 check proved)");
+    }
+}
+
+#[test]
+fn a_save_cancels_the_check_that_it_overtakes() {
+    let folder = folder(&[("a.bpl", SAFE), ("b.bpl", HARD)]);
+    let watching = Watching::start(&folder, &["a.bpl", "b.bpl"]);
+    watching.until("a.bpl: verified (1 check proved)");
+    fs::write(folder.path().join("b.bpl"), UNSAFE).unwrap();
+    let between = watching.until("b.bpl: failed (1 check violated)");
+    assert!(between.iter().all(|line| !line.contains("unknown")), "{between:?}");
+}
+
+#[test]
+fn a_memory_cap_that_is_no_number_is_refused() {
+    let mut command = tickproof();
+    command.args(["check", "--dialect", "boostan", "-"]).env("TICKPROOF_WORKER_MEMORY", "2G");
+    let output = command.output().unwrap();
+    let complaint = "error: TICKPROOF_WORKER_MEMORY is \"2G\", which is not a number of MiB\n";
+    assert_eq!((output.status.code(), String::from_utf8(output.stderr).unwrap().as_str()), (Some(2), complaint));
+}
+
+#[test]
+fn a_chain_of_transitions_has_a_limit_of_its_own() {
+    let chain = |length: usize| {
+        let guarded: String = (1..length).map(|value| format!("if (N.v == {value}) terminate; else ")).collect();
+        system(&format!("node N {{ var v: int = 0; }} initial phase p {{ run N; {guarded}terminate; }}"))
+    };
+    assert_eq!(chain(2_001)["verdict"], "verified");
+    assert_eq!(diagnostic(&chain(5_001), "limit-exceeded")["message"], "this phase has more than 5000 transitions");
 }
 
 #[test]

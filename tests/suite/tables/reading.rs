@@ -28,6 +28,8 @@ fn a_bad_table_gets_its_row_and_column() {
         ("In.on,In.on\n1,1\n", "1:2", "already has column 1"),
         ("tick,In.on\n0,1\n\n1,maybe\n", "4:2", "`maybe`"),
         ("tick,In.mode\r\n0,Off\r\n1,Haet\r\n", "3:2", "did you mean `Heat`?"),
+        ("Log\r\n\r\ntick,In.on\r\n0,1\r\n\r\n1,maybe\r\n", "6:2", "`maybe`"),
+        ("tick,In.on\r0,1\r1,maybe\r", "3:2", "`maybe`"),
         ("In.count\n1.5\n", "2:1", "whole number"),
         ("In.on;In.count\n1;1.200\n", "2:2", "thousands"),
         ("tick,In.on\n4,1\n4,0\n", "3:1", "ticks must rise"),
