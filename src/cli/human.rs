@@ -142,7 +142,8 @@ pub(super) fn report(path: &str, report: &Report, Detail { verbose, steps }: Det
         (report.components.iter().filter(|result| result.is_accepted()).count(), report.components.len());
     parts.extend((all > 0).then(|| format!("{accepted} of {} shown to end", count(all, "cycle"))));
     let is_moot = |each: &Diagnostic| each.code == Code::Vacuous || each.code.leaves_executions_undefined();
-    let tick_steps = report.tick_steps.filter(|_| !report.diagnostics.iter().any(is_moot));
+    let has_phases = report.plan.dialect != crate::text::Dialect::Lustre;
+    let tick_steps = report.tick_steps.filter(|_| has_phases && !report.diagnostics.iter().any(is_moot));
     parts.extend(tick_steps.map(|steps| format!("at most {} per tick", count(steps.max, "phase"))));
     let details = if parts.is_empty() { "nothing to prove".into() } else { parts.join(", ") };
     let is_plain = parts.is_empty() && report.verdict != crate::verify::Verdict::Verified;

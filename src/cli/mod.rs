@@ -80,7 +80,9 @@ enum Command {
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
     if std::env::var_os("TICKPROOF_LOG").is_some() {
-        tracing_subscriber::fmt().with_max_level(tracing::Level::DEBUG).with_writer(io::stderr).init();
+        use tracing_subscriber::prelude::*;
+        let own = tracing_subscriber::filter::Targets::new().with_target("tickproof", tracing::Level::DEBUG);
+        tracing_subscriber::registry().with(tracing_subscriber::fmt::layer().with_writer(io::stderr)).with(own).init();
     }
     if let Err(complaint) = smt::memory_cap() {
         return fail(&complaint);

@@ -195,14 +195,14 @@ fn write_rows(
         true => row,
         false => Row { cells: shown.iter().map(|at| row.cells[*at].clone()).collect(), ..row },
     };
-    let written = simulate::sink(arguments.format, &table.showing(&shown), BufWriter::new(io::stdout().lock()))
-        .and_then(|mut sink| {
-            std::iter::from_fn(|| rows.next()?.map_err(|reason| stop = Some(reason)).ok())
-                .filter(|_| !arguments.quiet)
-                .try_for_each(|row| sink.row(&narrowed(row)))?;
-            sink.finish(stop.as_deref(), &plan.sources)
-        });
-    match written {
+    let mut output = BufWriter::new(io::stdout().lock());
+    let written = simulate::sink(arguments.format, &table.showing(&shown), &mut output).and_then(|mut sink| {
+        std::iter::from_fn(|| rows.next()?.map_err(|reason| stop = Some(reason)).ok())
+            .filter(|_| !arguments.quiet)
+            .try_for_each(|row| sink.row(&narrowed(row)))?;
+        sink.finish(stop.as_deref(), &plan.sources)
+    });
+    match written.and_then(|()| io::Write::flush(&mut output)) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(fail(&format!("cannot write the output: {error}")))
         }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::io::{self, BufRead, Write};
 use std::path::{Path, PathBuf};
 
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -125,10 +126,11 @@ impl<'a> Session<'a> {
     }
 
     fn path(&self, given: PathBuf) -> PathBuf {
+        const RAW: &AsciiSet = &CONTROLS.add(b' ').add(b'[').add(b']');
         let uri = given
             .to_str()
             .filter(|text| self.uses_uris && text.starts_with("file:"))
-            .and_then(|text| text.parse::<Uri>().ok());
+            .and_then(|text| utf8_percent_encode(text, RAW).to_string().parse::<Uri>().ok());
         uri.and_then(|uri| Some(uri.to_file_path()?.into_owned())).unwrap_or(given)
     }
 

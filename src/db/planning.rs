@@ -56,9 +56,13 @@ pub(super) fn plan(
 }
 
 /// A model's equations depend on each other across its nodes, so it is translated whole.
-pub(super) fn plan_lustre(id: &FileId, text: Arc<str>) -> Plan {
+pub(super) fn plan_lustre(id: &FileId, text: Arc<str>, entry: Option<&str>) -> Plan {
     let lustre::Translation { mut diagnostics, system, layout, map } =
         lustre::translate(&lustre::Model::new(text.clone()));
+    diagnostics.extend(entry.map(|name| {
+        Diagnostic::new(Code::UnknownName, Span::default(), format!("the entry `{name}` is no procedure with a body"))
+            .help("in Lustre, mark the main node with `--%MAIN`")
+    }));
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
     let sources = Arc::new(Sources::of_file(id.clone(), text));
     Plan { sources, dialect: Dialect::Lustre, diagnostics, system, layout, map, ..Plan::default() }

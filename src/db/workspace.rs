@@ -65,7 +65,7 @@ impl Workspace {
     /// The result holds no database handle, so solvers can work on it while edits go on.
     pub fn plan(&mut self, id: &FileId, text: Arc<str>, dialect: Dialect, open: Texts) -> Arc<Plan> {
         if dialect == Dialect::Lustre {
-            return Arc::new(planning::plan_lustre(id, text));
+            return Arc::new(planning::plan_lustre(id, text, self.entry.as_deref()));
         }
         let loaded = self.load(id, text, dialect, open);
         Arc::new(planning::plan(&self.database, loaded, self.entry.as_deref()))

@@ -5,7 +5,9 @@ use crate::logic::{Value, Variable};
 #[derive(Debug)]
 pub struct Timeline {
     pub signals: Vec<Signal>,
-    /// The first is the state before the first tick.
+    /// Inputs on which the failure depends, and that never change.
+    pub steady: Vec<(Variable, Value)>,
+    /// The first is the state before the first tick, if there is one.
     pub moments: Vec<Moment>,
     /// The tick from which the rest repeats forever.
     pub loop_start: Option<usize>,

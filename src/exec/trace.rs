@@ -144,7 +144,11 @@ impl Narrator<'_> {
             let datum = self.machine.evaluate(&self.state, part, &mut self.world, &mut Silent);
             Some((part.to_string(), self.world.describe(&datum)?))
         };
-        parts.iter().filter(|part| !part.as_variable().is_some_and(|v| v.name().is_ghost())).filter_map(value).collect()
+        parts
+            .iter()
+            .filter(|part| !part.as_variable().is_some_and(|v| v.name().is_bookkeeping()))
+            .filter_map(value)
+            .collect()
     }
 }
 

@@ -3,7 +3,7 @@
 use super::results::failures;
 use super::{Command, Source, invariants};
 use crate::diagnostic::{Code, Diagnostic, Fix};
-use crate::text::Span;
+use crate::text::{Edit, Span};
 use crate::verify::Report;
 
 pub enum Action<'a> {
@@ -31,8 +31,23 @@ pub fn actions<'a>(source: &Source, report: &'a Report, selection: Span) -> Vec<
         }
     }
     actions.extend(invariants::insertions(source, report, is_selected).into_iter().map(|fix| Action::Fix(fix, None)));
+    for action in &mut actions {
+        if let Action::Fix(fix, _) = action {
+            fix.edits.iter_mut().for_each(|edit| break_before_brace(source, edit));
+        }
+    }
     if let Some(span) = failures(report).flatten().find(is_selected) {
         actions.extend([Command::Debug, Command::ShowTrace].map(|command| Action::Command(command, span)));
     }
     actions
+}
+
+/// A body's brace gets a line of its own once there is a clause above it.
+fn break_before_brace(source: &Source, edit: &mut Edit) {
+    let (before, after) = source.sources.own_text().split_at_checked(edit.span.end as usize).unwrap_or_default();
+    if edit.text.starts_with(['\r', '\n']) && after.starts_with(" {") {
+        let header = before.rsplit('\n').next().unwrap_or_default();
+        edit.text.extend([source.sources.line_ending(), &header[..header.len() - header.trim_start().len()]]);
+        edit.span.end += 1;
+    }
 }

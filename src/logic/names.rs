@@ -55,6 +55,8 @@ pub enum VariableName {
         name: Name,
     },
     Monitor(Monitor),
+    /// True until the first step of a Lustre model, or of one of its clocked calls, has ended.
+    FirstStep(usize),
     /// Added by a transformation. One with a routine is local to it.
     Ghost {
         routine: Option<Routine>,
@@ -161,6 +163,11 @@ impl VariableName {
         }
     }
 
+    /// Whether its value tells a reader nothing about their model.
+    pub fn is_bookkeeping(&self) -> bool {
+        self.is_ghost() || matches!(self, VariableName::FirstStep(_))
+    }
+
     /// Whether the source declares it.
     pub fn is_declared(&self) -> bool {
         matches!(self, VariableName::Global(_) | VariableName::State { .. } | VariableName::Local { .. })
@@ -234,6 +241,8 @@ impl fmt::Display for VariableName {
             VariableName::Monitor(Monitor::Since(kept, started)) => write!(f, "since({kept}, {started})"),
             VariableName::Monitor(Monitor::Waiting { response, .. }) => write!(f, "points waited for ({response})"),
             VariableName::Monitor(Monitor::Pending { response, .. }) => write!(f, "waiting for ({response})"),
+            VariableName::FirstStep(0) => f.write_str("(first step)"),
+            VariableName::FirstStep(clock) => write!(f, "(first step of clock {clock})"),
             VariableName::Ghost { purpose, number, .. } => write!(f, "{purpose} {number}"),
             VariableName::Version(original, Version::Renamed(primes)) => write!(f, "{original}{}", "'".repeat(*primes)),
             VariableName::Version(original, _) => original.fmt(f),

@@ -32,7 +32,7 @@ pub struct State {
     pub folders: Vec<PathBuf>,
     pub files: BTreeMap<Uri, OpenFile>,
     /// Open documents whose text is not known, since an edit could not be decoded; each with its latest version.
-    lost: BTreeMap<Uri, (Dialect, i32)>,
+    lost: BTreeMap<Uri, Lost>,
     was_shut_down: bool,
 }
 
@@ -41,6 +41,13 @@ pub struct OpenFile {
     pub shown: Arc<Shown>,
     /// Dropping it stops the check and all its messages.
     pub run: Run,
+}
+
+#[derive(Clone)]
+struct Lost {
+    id: FileId,
+    dialect: Dialect,
+    version: i32,
 }
 
 impl Session {
@@ -97,7 +104,9 @@ impl Session {
         let meant: Vec<_> = self.state().files.values().filter(is_meant).map(|file| file.revision.clone()).collect();
         for revision in &meant {
             self.close(&revision.uri);
-            self.state().lost.insert(revision.uri.clone(), (revision.dialect, revision.version));
+            let (mut state, Revision { id, dialect, version, .. }) = (self.state(), &**revision);
+            state.lost.insert(revision.uri.clone(), Lost { id: id.clone(), dialect: *dialect, version: *version });
+            self.follow(&mut state, id, None);
         }
         for revision in &meant {
             checking::withdraw(&self.client, revision).await;
@@ -106,9 +115,9 @@ impl Session {
 
     pub fn change(self: &Arc<Self>, mut change: DidChangeTextDocumentParams) {
         let VersionedTextDocumentIdentifier { uri, version } = change.text_document.clone();
-        let lost = self.state().lost.get_mut(&uri).map(|(dialect, latest)| {
-            *latest = version;
-            *dialect
+        let lost = self.state().lost.get_mut(&uri).map(|lost| {
+            lost.version = version;
+            lost.dialect
         });
         if let Some((dialect, whole)) = lost.zip(change.content_changes.iter().rposition(|edit| edit.range.is_none())) {
             change.content_changes.drain(..whole);
@@ -160,9 +169,9 @@ impl Session {
     }
 
     pub fn save(self: &Arc<Self>, uri: &Uri) {
-        let lost = self.state().lost.get(uri).copied();
+        let lost = self.state().lost.get(uri).cloned();
         let saved = || std::fs::File::open(super::workspace::path(uri)?).and_then(crate::text::read_text).ok();
-        if let Some(((dialect, version), text)) = lost.and_then(|lost| Some((lost, saved()?))) {
+        if let Some((Lost { dialect, version, .. }, text)) = lost.and_then(|lost| Some((lost, saved()?))) {
             self.open_as(uri.clone(), dialect, version, &text);
         }
         let mut state = self.state();
@@ -205,6 +214,8 @@ impl Session {
         locked(&self.open).insert(revision.id.clone(), Arc::downgrade(&revision));
         let earlier = state.files.remove(&revision.uri).map(|file| file.shown);
         let shown = earlier.clone().unwrap_or_default();
+        // What is on disk says nothing about an imported document whose text is lost.
+        let solves = solves && !state.lost.values().any(|lost| locked(&revision.imports).contains(&lost.id));
         let run = Run::start(self.clone(), revision.clone(), earlier, state.settings, solves);
         state.files.insert(revision.uri.clone(), OpenFile { revision, shown, run });
     }

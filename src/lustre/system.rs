@@ -10,7 +10,7 @@ use super::flat::{Flat, Origin, Start};
 use super::streams::{Expanded, Expansion};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::{Action, CheckKind, EXIT, GraphBuilder, INITIAL, Lowered, Owner, Role, Site};
-use crate::logic::{Domain, Member, Routine, Term, Variable, VariableName, fingerprint};
+use crate::logic::{Domain, Member, Routine, Sort, Term, Variable, VariableName, fingerprint};
 use crate::lower::{Layout, NodeShape};
 use crate::model::SourceMap;
 use crate::phase::{Claim, Demand, Initial, Node, Parts, Phase, StateVariable, System, Transition};
@@ -91,7 +91,7 @@ impl<'a> Assembly<'a> {
         }
         // Each of those with an arbitrary first value needs a variable of its own, which the others can share.
         let (free, guarded): (Vec<_>, Vec<_>) = flat.memories.iter().partition(|it| it.start != Start::Unused);
-        let mut holders = FxHashMap::<&Term, &Variable>::default();
+        let (mut holders, mut clocks) = (FxHashMap::<&Term, &Variable>::default(), 0);
         for memory in free.into_iter().chain(guarded) {
             let holder = *holders.entry(&memory.next).or_insert(&memory.variable);
             if *holder != memory.variable && memory.start == Start::Unused {
@@ -111,7 +111,10 @@ impl<'a> Assembly<'a> {
             }
             let state = assembly.state(stream.as_ref().unwrap_or(&memory.variable));
             match &memory.start {
-                Start::True => state.initial = Initial::Value(true.into()),
+                Start::True => {
+                    state.variable = Variable::new(VariableName::FirstStep(clocks), Sort::Bool);
+                    (state.initial, clocks) = (Initial::Value(true.into()), clocks + 1);
+                }
                 Start::Unused => {}
                 Start::Any(domain) => (state.initial, state.first_domain) = (Initial::Any, Some(domain.clone())),
             }

@@ -59,7 +59,8 @@ impl Table {
         };
         let time = system.options.base_dt.is_some().then_some(&System::CLOCK_TIME);
         let positions = time.into_iter().chain(system.nodes.iter().flat_map(|node| &node.variables));
-        let states: Vec<_> = positions.map(|position| &system.variables[*position]).collect();
+        let states = positions.map(|position| &system.variables[*position]);
+        let states: Vec<_> = states.filter(|state| state.variable.name().is_declared()).collect();
         // The tick loop starts with one edge for each variable, and an input is named after its step.
         let step = |variable: &Variable| entry.edges.iter().position(|edge| edge.action.writes() == [variable]);
         let placeholder = |state: &&crate::phase::StateVariable| {

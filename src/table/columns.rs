@@ -17,7 +17,7 @@ pub struct Column {
     pub span: Span,
     /// The environment picks its value: its node has no update, or `havoc` names it.
     pub is_input: bool,
-    /// None for the clock and for constants.
+    /// None for the clock, for constants and for what the source does not declare.
     pub node: Option<usize>,
 }
 
@@ -43,7 +43,7 @@ impl<'a> Columns<'a> {
             domain: state.domain.clone(),
             span: plan.at(if state.node.is_some() { state.place } else { system.phases[system.initial].place }),
             is_input: picked.contains(&state.variable),
-            node: state.node,
+            node: state.node.filter(|_| state.variable.name().is_declared()),
         });
         let (mut all, mut constants) = (Vec::from_iter(variables), IndexSet::new());
         for term in program.edges().flat_map(|edge| edge.action.terms()) {

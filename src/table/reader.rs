@@ -106,7 +106,7 @@ impl<'a, R: Read + Seek> Reader<'a, R> {
     /// Blank lines before a record belong to it, so its line is counted from its end.
     fn row(&self) -> u64 {
         let (first, next) = (self.record.position().map_or(1, csv::Position::line), self.rows.position().line());
-        first.max(next.saturating_sub(1)).max(self.rows.position().record())
+        first.max(next.saturating_sub(u64::from(!self.rows.is_done()))).max(self.rows.position().record())
     }
 
     fn advance(&mut self) -> Result<bool, TableError> {

@@ -51,7 +51,7 @@ pub fn describe_step(plan: &Plan, step: &TraceStep) -> String {
 }
 
 /// Indented by tick, phase and call. Initial values that the source states are left out, and so are the steps that
-/// change nothing before the last tick or the loop.
+/// change nothing before the last tick or the loop, or in a library in which the execution does not end.
 pub(super) fn trace_steps(plan: &Plan, trace: &Trace) -> Vec<(Span, String)> {
     const DEEPEST_INDENT: usize = 8;
     let is_told = |step: &&TraceStep| {
@@ -78,7 +78,12 @@ pub(super) fn trace_steps(plan: &Plan, trace: &Trace) -> Vec<(Span, String)> {
         }
         _ => line(step),
     };
-    earlier.iter().filter(is_told).filter(is_news).map(brief).chain(last.iter().filter(is_told).map(line)).collect()
+    let file = |step: &TraceStep| plan.sources.file_at(plan.span(&step.site).start).span;
+    let is_near = |step: &&TraceStep| {
+        is_news(step) || plan.sources.is_own(plan.span(&step.site)) || last.last().map(file) == Some(file(step))
+    };
+    let last = last.iter().filter(is_told).filter(is_near).map(line);
+    earlier.iter().filter(is_told).filter(is_news).map(brief).chain(last).collect()
 }
 
 /// One line per transition, at the transition. The first shows every value, the others what the phase changed.

@@ -67,7 +67,7 @@ impl<'a> Run<'a> {
 
     /// Makes the timeline here, so that no report has to wait for it.
     pub fn illustrate(&self, found: &Counterexample) {
-        found.timeline.get_or_init(|| timeline(self.plan.system.as_ref()?, found));
+        found.timeline.get_or_init(|| timeline(self.plan, found));
     }
 
     fn illustrated(&self, outcome: Outcome) -> Outcome {

@@ -5,6 +5,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::causes::{Chosen, needless};
+use crate::db::Plan;
 use crate::engine::influences;
 use crate::exec::{
     Compilation, Compiled, Datum, Machine, Moment, Reading, Signal, Silent, Timeline, World, exact_word,
@@ -12,10 +13,13 @@ use crate::exec::{
 use crate::ir::{Action, Edge, Role, Step};
 use crate::kernel::Counterexample;
 use crate::logic::{Monitor, Rational, Routine, Sort, Term, Value, Variable, VariableName};
-use crate::phase::System;
+use crate::phase::{Initial, StateVariable, System};
 use crate::simulate::Limits;
+use crate::text::Dialect;
 
 const MOST_SIGNALS: usize = 40;
+/// With more signals than this, the flags that an instance keeps for itself are left out.
+const FEW_SIGNALS: usize = 10;
 
 /// The points at which a signal changes, each with its new value. Point zero is before the first tick.
 type Changes = Vec<(usize, Option<Value>)>;
@@ -31,7 +35,8 @@ struct History {
 }
 
 /// None unless it is an execution of the tick loop.
-pub(super) fn timeline(system: &System, found: &Counterexample) -> Option<Timeline> {
+pub(super) fn timeline(plan: &Plan, found: &Counterexample) -> Option<Timeline> {
+    let system = plan.system.as_ref()?;
     let (program, machine) = (&found.program, Machine::new(&found.program));
     let (most_phases, most_steps) = (system.options.max_phase_steps, Limits::default().steps);
     let cut = program.point().filter(|_| program.is_system())?;
@@ -61,7 +66,7 @@ pub(super) fn timeline(system: &System, found: &Counterexample) -> Option<Timeli
             deciding.insert((event.tick + 1, variable));
         }
     }
-    let mut columns = Vec::new();
+    let (mut columns, mut steady) = (Vec::new(), Vec::new());
     let read: FxHashSet<_> =
         found.witness.path.last().iter().flat_map(|last| program.edge(**last).action.reads()).collect();
     for (variable, changes) in variables.iter().zip(&history.changes) {
@@ -79,10 +84,19 @@ pub(super) fn timeline(system: &System, found: &Counterexample) -> Option<Timeli
             _ if read.contains(variable) => 0,
             _ if events.iter().any(|(_, is_deciding, _)| *is_deciding) => 1,
             _ if changes.len() > 1 && !is_picked => 2 + usize::from(events.is_empty()),
-            _ => continue,
+            _ => {
+                let value =
+                    changes.last().and_then(|(_, value)| value.clone()).filter(|_| is_picked && changes.len() == 1);
+                steady.extend(value.map(|value| (variable.clone(), value)));
+                continue;
+            }
         };
         let signal = Signal { variable: variable.clone(), is_input: is_picked || choosers.contains(variable) };
         columns.push((rank, signal, changes, events));
+    }
+    if columns.len() > FEW_SIGNALS {
+        let private = private_flags(system);
+        columns.retain(|(rank, signal, ..)| *rank < 2 || !private.contains(&signal.variable));
     }
     let mut ranks: Vec<_> = columns.iter().enumerate().map(|(at, column)| (column.0, at)).collect();
     ranks.sort_unstable();
@@ -109,13 +123,17 @@ pub(super) fn timeline(system: &System, found: &Counterexample) -> Option<Timeli
             readings: columns.iter().map(reading).collect(),
         }
     };
-    let mut moments = vec![moment(0, 0)];
+    // Before its first step, a Lustre model has no values but those of an unguarded `pre`.
+    let is_free = |state: &StateVariable| state.initial == Initial::Any && variables.contains(&state.variable);
+    let has_start = plan.dialect != Dialect::Lustre || history.ticks == 0 || system.variables.iter().any(is_free);
+    let mut moments = Vec::from_iter(has_start.then(|| moment(0, 0)));
     for pair in points.windows(2) {
         moments.extend((pair[0] + 1 < pair[1]).then(|| moment(pair[0] + 1, pair[1] - 1)));
         moments.push(moment(pair[1], pair[1]));
     }
     Some(Timeline {
         signals: columns.into_iter().map(|column| column.1).collect(),
+        steady,
         moments,
         loop_start: history.loop_start,
     })
@@ -123,6 +141,14 @@ pub(super) fn timeline(system: &System, found: &Counterexample) -> Option<Timeli
 
 fn node_of(variable: &Variable) -> Option<&crate::logic::Member> {
     if let VariableName::State { node, .. } = variable.name() { Some(node) } else { None }
+}
+
+/// The Booleans of instances that no other node reads, such as a timer's copy of its input.
+fn private_flags(system: &System) -> FxHashSet<&Variable> {
+    let read: FxHashSet<_> = system.nodes.iter().flat_map(|node| &node.reads).map(|(at, _)| *at).collect();
+    let own = system.nodes.iter().filter(|node| node.is_instance).flat_map(|node| &node.own_reads).map(|(at, ..)| at);
+    let private = own.filter(|at| !read.contains(at)).map(|at| &system.variables[*at].variable);
+    private.filter(|it| *it.sort() == Sort::Bool).collect()
 }
 
 /// What the check depends on, in the order in which the nodes run; then the counters of its requirement.
@@ -139,7 +165,7 @@ fn signals(system: &System, found: &Counterexample) -> Vec<Variable> {
     let own =
         system.claims.get(&found.check().site).into_iter().flat_map(|claim| &claim.memory.monitors).filter(is_timed);
     let matters = |it: &&Variable| it.sort().as_map().is_none() && cone.as_ref().is_none_or(|cone| cone.contains(*it));
-    states.chain(own).filter(matters).cloned().collect()
+    states.filter(|it| it.name().is_declared()).chain(own).filter(matters).cloned().collect()
 }
 
 /// Whether a change is one of a quick series between the same two values, after the first two.

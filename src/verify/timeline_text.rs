@@ -13,6 +13,8 @@ use crate::text::{count, excerpt};
 /// Of a longer timeline, the first rows and the last are shown.
 const FIRST_ROWS: usize = 20;
 const LAST_ROWS: usize = 40;
+const STEADY_IN_A_LINE: usize = 4;
+const STEADY_LINES: usize = 4;
 const MOST_IN_JSON: usize = 5_000;
 
 fn short(value: &Value) -> String {
@@ -70,6 +72,12 @@ pub fn table(timeline: &Timeline) -> String {
     let mut lines: Vec<_> = aligned.lines().map(|line| line.trim_end().to_owned()).collect();
     let is_marked = moments.iter().flat_map(|moment| &moment.readings).any(|reading| reading.is_deciding);
     lines.extend(is_marked.then(|| "* decides the outcome".into()));
+    let steady = Vec::from_iter(timeline.steady.iter().map(|(input, value)| format!("{input} = {}", short(value))));
+    lines.extend(
+        steady.chunks(STEADY_IN_A_LINE).take(STEADY_LINES).map(|part| format!("throughout: {}", part.join(", "))),
+    );
+    let untold = steady.len().saturating_sub(STEADY_IN_A_LINE * STEADY_LINES);
+    lines.extend((untold > 0).then(|| format!("throughout: {} with one value", count(untold, "more input"))));
     lines.extend(
         (!hidden.is_empty()).then(|| format!("… stands for {}, which `--format json` has", count(hidden.len(), "row"))),
     );

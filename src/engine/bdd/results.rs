@@ -105,8 +105,9 @@ impl Reach<'_> {
     pub fn ranges(&self, head: Location, owner: Option<&Routine>) -> Term {
         let Some(states) = self.reached.get(&head) else { return false.into() };
         let is_shown = |variable: &&Variable| {
-            let in_scope =
-                variable.name().is_declared() && variable.name().routine().is_none_or(|own| Some(own) == owner);
+            let in_scope = (variable.name().is_declared()
+                || matches!(variable.name(), crate::logic::VariableName::FirstStep(_)))
+                && variable.name().routine().is_none_or(|own| Some(own) == owner);
             in_scope && self.space.variables[*variable].current.len() <= 8
         };
         Term::all(self.live_at(head).filter(is_shown).filter_map(|variable| {

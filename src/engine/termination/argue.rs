@@ -114,7 +114,8 @@ impl Debate<'_> {
                     };
                     return watched.ends(proof, method).map(Outcome::Proved);
                 }
-                Outcome::Violated(counterexample) if seen.study(self.goal, &watched, &counterexample) => {}
+                Outcome::Violated(found)
+                    if seen.study(self.goal, &watched, &found.witness.path, &found.witness.facts) => {}
                 _ => return None,
             }
         }

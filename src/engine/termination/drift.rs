@@ -3,11 +3,11 @@
 //! The portfolio looks for a round in which every comparison moves away from changing its result. That round, with
 //! the same choices, is then run from all states of a set. If it is always enabled and ends in the set, it can repeat.
 
-use super::closure::closed;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 
+use super::closure::closed;
 use super::comparisons::comparisons;
 use crate::engine::outcome::Outcome;
 use crate::engine::portfolio::{Effort, Portfolio, Subject};

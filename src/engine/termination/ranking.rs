@@ -5,9 +5,9 @@ use indexmap::IndexSet;
 use super::comparisons::comparisons;
 use super::fitting::Fitter;
 use crate::engine::random::Explorer;
-use crate::exec::{Machine, State, Walker, World};
-use crate::ir::Program;
-use crate::kernel::{Counterexample, Goal, Watched, real_step};
+use crate::exec::{Facts, Machine, State, Walker, World};
+use crate::ir::{Program, Step};
+use crate::kernel::{Goal, Watched, real_step};
 use crate::logic::{Integer, Kind, Linear, Operator, Rational, Sort, Term, Value, Variable};
 use crate::smt::{Budget, Lease};
 use dashu_base::Abs;
@@ -109,30 +109,25 @@ impl Rounds {
     pub fn sample(&mut self, goal: &Goal, watched: &Watched, budget: &Budget) {
         let mut explorer = Explorer::new(Walker::new(watched.program(), 0));
         for _ in 0..12 {
-            let mut visits = Vec::new();
             let length = 400 + 4 * watched.program().procedures[0].edges.len();
-            explorer.run(
-                length,
-                &|_| false,
-                &mut |state| visits.extend(is_head(goal, state).then(|| state.clone())),
-                budget,
-            );
-            // A run that went back to an earlier choice has visits that do not follow each other.
-            if visits.is_sorted_by(|one, next| one.steps < next.steps) && explorer.walker.world.obligations.is_empty() {
-                self.learn(goal, watched, &visits, &mut explorer.walker.world);
+            explorer.run(length, &|_| false, &mut |_| {}, budget);
+            // A run goes back to earlier choices, so only its final path is an execution.
+            if explorer.walker.world.obligations.is_empty() {
+                self.study(goal, watched, &explorer.path, &explorer.walker.world.facts);
             }
         }
     }
 
-    /// False if the counterexample taught nothing.
-    pub fn study(&mut self, goal: &Goal, watched: &Watched, counterexample: &Counterexample) -> bool {
+    /// False if the execution taught nothing.
+    pub fn study(&mut self, goal: &Goal, watched: &Watched, path: &[Step], facts: &Facts) -> bool {
         let machine = Machine::new(watched.program());
-        let (mut state, mut world) =
-            (machine.start(), World { facts: counterexample.witness.facts.clone(), obligations: Vec::new() });
+        let (mut state, mut world) = (machine.start(), World { facts: facts.clone(), obligations: Vec::new() });
         let (known, mut visits) = (self.rounds.len(), Vec::new());
-        for step in &counterexample.witness.path {
+        for step in path {
             visits.extend(is_head(goal, &state).then(|| state.clone()));
-            machine.take(&mut state, *step, &mut world, &mut |unknown: &Term| unknown.sort().first_value());
+            if !machine.take(&mut state, *step, &mut world, &mut |unknown: &Term| unknown.sort().first_value()) {
+                break;
+            }
         }
         self.learn(goal, watched, &visits[visits.len().saturating_sub(200)..], &mut world);
         self.rounds.len() > known

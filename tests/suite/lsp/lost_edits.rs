@@ -44,3 +44,20 @@ fn half_an_emoji_loses_the_text_until_it_is_saved() {
     editor.notify("textDocument/didSave", json!({"textDocument": {"uri": editor.uri}}));
     assert_eq!(editor.done_from(from)["verdict"], "failed");
 }
+
+#[test]
+fn an_importer_is_not_verified_from_the_disk_while_the_edited_text_is_lost() {
+    let (folder, mut editor) = (Folder::with("lib.phase", "const Full: int = 3;\n"), Editor::new());
+    let (library, importer) = (uri(&folder, "lib.phase"), uri(&folder, "a.phase"));
+    editor.open_as(&library, "phase", "const Full: int = 4;\n");
+    let text = "import \"lib.phase\";\nnode N { var x: bool = false; }\ninitial phase p { run N; terminate; }\ninvariant Full == 3;\n";
+    editor.open_as(&importer, "phase", text);
+    assert_eq!(editor.verdict(), "failed");
+    let from = editor.log.len();
+    let change = json!({"textDocument": {"uri": library, "version": 9}, "contentChanges": [{"text": 7}]});
+    editor.notify("textDocument/didChange", change);
+    let is_done =
+        |it: &Value| it["method"] == STATUS && it["params"]["uri"] == importer && it["params"]["state"] == "done";
+    let status = editor.wait_from(from, is_done)["params"].take();
+    assert_eq!(json!([status["verdict"], status["stale"]]), json!(["unknown", true]));
+}
