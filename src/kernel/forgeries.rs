@@ -393,7 +393,10 @@ fn recurrence_sets() {
     let found = refuted(watched.program()).unwrap();
     let accepts = |set: Term| {
         let mut round = Round::of(&found).unwrap();
-        solve(|lease, budget| round.recurs(&goal, &set, lease, budget).unwrap().is_some())
+        let mut recurs = |picks| solve(|lease, budget| round.recurs(&goal, &set, picks, lease, budget).unwrap().is_some());
+let is_accepted = recurs(Picks::Same);
+assert_eq!(recurs(Picks::Suitable), is_accepted, "the round picks nothing");
+is_accepted
     };
     assert!(accepts(n.less(&int(0))));
     assert!(!accepts(n.less(&int(-1))), "the round does not start in it");

@@ -28,6 +28,7 @@ pub enum Method {
     },
     /// The response comes within so many fair rounds.
     BoundedWait(usize),
+    BoundedLoop(usize),
     Several(Vec<Method>),
 }
 
@@ -70,6 +71,7 @@ impl fmt::Display for Method {
                 }
                 if *stated_fails { ", though the stated `decreases` fails" } else { "" }
             }
+            Method::BoundedLoop(rounds) => return write!(f, "a bound of {rounds} rounds"),
             Method::BoundedWait(rounds) => return write!(f, "a bound of {rounds} fair rounds on the wait"),
             Method::Several(all) => {
                 return f.write_str(&Vec::from_iter(all.iter().map(Method::to_string)).join(" and "));

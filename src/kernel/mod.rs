@@ -38,7 +38,7 @@ pub use method::{Explanation, Method};
 pub use obligations::Obligation;
 pub use proof::Proof;
 pub use question::Question;
-pub use recurrence::{Image, Round};
+pub use recurrence::{Image, Picks, Round};
 pub use symbolic::Failure;
 pub use trail::{Move, Trail};
 pub use unfold::Unfolded;

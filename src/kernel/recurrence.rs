@@ -1,5 +1,5 @@
-//! An execution that never ends although no state repeats: one round, with the same choices, is enabled in every
-//! state of a set and ends in the set.
+//! An execution that never ends although no state repeats: one round is enabled in every state of a set, and ends
+//! in the set.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use super::counterexample::Counterexample;
 use super::cycles::Goal;
 use crate::exec::{Datum, Machine, Silent, State, StepKind, World};
 use crate::ir::{Role, Step};
-use crate::logic::{Term, Value, Version};
+use crate::logic::{Term, Value, Variable, VariableName, Version};
 use crate::smt::{Budget, Lease, Session, Stop};
 
 /// A replayed execution, stopped where its last round starts.
@@ -17,6 +17,14 @@ pub struct Round<'a> {
     start: State,
     world: World,
     steps: &'a [Step],
+}
+
+/// What the values that a round picks are when it repeats.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Picks {
+    Same,
+    /// They may depend on the state.
+    Suitable,
 }
 
 /// Conditions before and after a round, and when it can be taken, all over the state before it.
@@ -46,15 +54,19 @@ impl<'a> Round<'a> {
         &mut self,
         goal: &Goal,
         set: &Term,
+        picks: Picks,
         lease: &mut Lease,
         budget: &Budget,
     ) -> Result<Option<Arc<Counterexample>>, Stop> {
         let is_entered = self.value(set) == Some(Value::Bool(true)) && self.found.check == goal.check;
-        let Some(Image { before, enabled, after }) = self.image(std::slice::from_ref(set), goal).filter(|_| is_entered)
+        let Some(Image { before, enabled, after }) =
+            self.image(std::slice::from_ref(set), goal, picks).filter(|_| is_entered)
         else {
             return Ok(None);
         };
-        let escape = [Term::all(before), enabled.and(&Term::all(after)).negated()];
+        let stuck = enabled.and(&Term::all(after)).negated();
+        let chosen = stuck.variables().into_iter().filter(|it| picks == Picks::Suitable && self.is_picked(it));
+        let escape = [Term::all(before), Term::quantifier(true, chosen.collect(), stuck)];
         Ok(Session::new(lease, budget).refutes(&escape)?.then(|| {
             let Counterexample { program, witness, trace, check, .. } = self.found;
             let mut trace = trace.clone();
@@ -69,10 +81,20 @@ impl<'a> Round<'a> {
         }))
     }
 
+    /// Whether this is a value that the round itself makes arbitrary.
+    fn is_picked(&self, input: &Variable) -> bool {
+        matches!(input.name(), VariableName::Version(_, Version::Step(step)) if *step > self.start.steps)
+    }
+
+    pub fn picks_values(&self) -> bool {
+        self.world.facts.keys().flat_map(Term::variables).any(|input| self.is_picked(&input))
+    }
+
     /// The round from any state, and what it does to these conditions.
-    pub fn image(&self, conditions: &[Term], goal: &Goal) -> Option<Image> {
+    pub fn image(&self, conditions: &[Term], goal: &Goal, picks: Picks) -> Option<Image> {
         let (machine, mut state, is_recursion) = (&self.machine, self.start.clone(), goal.is_recursion());
         let mut world = World { facts: self.world.facts.clone(), obligations: Vec::new() };
+        world.facts.retain(|fact, _| picks == Picks::Same || !fact.variables().iter().any(|it| self.is_picked(it)));
         let inputs = machine.program.procedures[state.frame.procedure].inputs.iter().filter(|_| is_recursion);
         // The watcher's own variables keep the values that the start of the round gave them.
         let written = self.steps.iter().flat_map(|step| machine.program.edge(*step).action.writes());

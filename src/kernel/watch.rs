@@ -111,11 +111,15 @@ impl Goal {
         self.watch(program, terms, Remember::Once, fault)
     }
 
-    /// The error location says that a wait has lasted for more than so many fair rounds.
+    /// The error location says that a loop or a wait has lasted for more than so many fair rounds.
     pub fn bounded(&self, program: &Program, most: usize) -> Option<Watched> {
-        let Repetition::Waiting { pending, fair } = &self.repetition else { return None };
-        let (mut watched, rounds) = (program.clone(), ghost(&Routine::Ticks, "rounds", 0, Sort::Int));
-        let (graph, seen) = (Arc::make_mut(&mut watched.procedures[0]), seen_flags(fair));
+        let (pending, fair) = match &self.repetition {
+            Repetition::Waiting { pending, fair } => (pending.clone(), &fair[..]),
+            Repetition::Loop => (true.into(), &[][..]),
+            Repetition::Recursion => return None,
+        };
+        let (mut watched, rounds) = (program.clone(), ghost(&self.graph(program).name, "rounds", 0, Sort::Int));
+        let (graph, seen) = (Arc::make_mut(&mut watched.procedures[self.procedure]), seen_flags(fair));
         let met: Vec<_> = seen.iter().zip(fair).map(|(seen, fair)| seen.term().or(fair)).collect();
         let is_round = Term::all(met.clone());
         let counted = is_round.choose(&rounds.term().plus(&Term::integer(1)), &rounds.term());

@@ -75,9 +75,13 @@ impl Debate<'_> {
             if found.is_some() || self.budget.is_out_of_time() {
                 break;
             }
+            let solve = |seen: &mut Rounds| {
+                seen.solved(&mut self.portfolio.pool.lease(self.budget).ok()?, &self.budget.granting(FITTING))
+            };
+            let is_wait = self.goal.is_across_ticks();
             found = self
                 .rank(&mut seen, rounds, |seen| seen.ranking())
-                .or_else(|| self.bound(rounds))
+                .or_else(|| if is_wait { self.bound(rounds, rounds) } else { self.rank(&mut seen, rounds, solve) })
                 .or_else(|| by_lasso(rounds))
                 .or_else(|| {
                     (!lasso.can_prove())
@@ -87,7 +91,8 @@ impl Debate<'_> {
                 seen.fitted(&mut self.portfolio.pool.lease(self.budget).ok()?, &self.budget.granting(FITTING))
             };
             found = found
-                .or_else(|| (!self.goal.is_across_ticks() || rounds > 2).then(|| self.rank(&mut seen, rounds, fit))?);
+                .or_else(|| (!is_wait).then(|| self.bound(1, rounds))?)
+                .or_else(|| (!is_wait || rounds > 2).then(|| self.rank(&mut seen, rounds, fit))?);
         }
         found.unwrap_or_else(|| Outcome::Unknown(Arc::new(Doubt { missing: Some("ranking function"), ..doubt })))
     }
@@ -122,11 +127,12 @@ impl Debate<'_> {
         None
     }
 
-    fn bound(&self, rounds: usize) -> Option<Outcome> {
-        for most in BOUNDS.into_iter().take(rounds) {
+    fn bound(&self, tries: usize, rounds: usize) -> Option<Outcome> {
+        let method = if self.goal.is_across_ticks() { Method::BoundedWait } else { Method::BoundedLoop };
+        for most in BOUNDS.into_iter().take(tries) {
             let watched = self.goal.bounded(self.ticks.program, most)?;
             match self.ask(&watched, rounds) {
-                Outcome::Proved(proof) => return watched.ends(proof, Method::BoundedWait(most)).map(Outcome::Proved),
+                Outcome::Proved(proof) => return watched.ends(proof, method(most)).map(Outcome::Proved),
                 Outcome::Violated(_) => {}
                 Outcome::Unknown(_) => return None,
             }

@@ -4,5 +4,6 @@ mod argue;
 mod closure;
 mod comparisons;
 mod drift;
+mod farkas;
 mod fitting;
 mod ranking;

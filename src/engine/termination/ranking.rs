@@ -3,9 +3,10 @@
 use indexmap::IndexSet;
 
 use super::comparisons::comparisons;
+use super::farkas::Paths;
 use super::fitting::Fitter;
 use crate::engine::random::Explorer;
-use crate::exec::{Facts, Machine, State, Walker, World};
+use crate::exec::{Facts, Machine, Silent, State, Walker, World};
 use crate::ir::{Program, Step};
 use crate::kernel::{Goal, Watched, real_step};
 use crate::logic::{Integer, Kind, Linear, Operator, Rational, Sort, Term, Value, Variable};
@@ -36,6 +37,18 @@ fn wrap_arounds(program: &Program, goal: &Goal, state: &[Variable]) -> Vec<Term>
         .collect()
 }
 
+/// Each measure where an integer that the cycle only reads is positive, and where it is negative. Elsewhere it is zero.
+fn by_sign(program: &Program, goal: &Goal, state: &[Variable], measures: &[Term]) -> Vec<Term> {
+    const MOST_PARAMETERS: usize = 2;
+    let (edges, zero) = (goal.edges(program), Term::integer(0));
+    let read: IndexSet<_> = edges.iter().flat_map(|edge| edge.action.reads()).collect();
+    let is_fixed = |it: &&Variable| *it.sort() == Sort::Int && !state.contains(it) && goal.can_see(program, it);
+    let is_unwritten = |it: &&Variable| edges.iter().all(|edge| !edge.action.writes().contains(it));
+    let parameters = read.iter().filter(is_fixed).filter(is_unwritten).take(MOST_PARAMETERS).map(Variable::term);
+    let signs = parameters.flat_map(|parameter| [zero.less(&parameter), parameter.less(&zero)]);
+    signs.flat_map(|sign| Vec::from_iter(measures.iter().map(|measure| sign.choose(measure, &zero)))).collect()
+}
+
 /// The numbers and map cells that a round reads and that its head can see, and the largest number that it names.
 fn fitter(program: &Program, goal: &Goal, state: &[Variable]) -> Fitter {
     const MOST_FEATURES: usize = 14;
@@ -51,6 +64,10 @@ fn fitter(program: &Program, goal: &Goal, state: &[Variable]) -> Fitter {
             Kind::Variable(_) | Kind::Apply(..) | Kind::Operation(Operator::Select, _) => {
                 features.extend(part.variables().iter().all(is_known).then(|| part.clone()));
             }
+            Kind::Operation(Operator::Store, operands) => {
+                let cell = operands[0].select(&operands[1]);
+                features.extend(cell.variables().iter().all(is_known).then_some(cell));
+            }
             _ => {}
         });
     }
@@ -59,6 +76,7 @@ fn fitter(program: &Program, goal: &Goal, state: &[Variable]) -> Fitter {
 
 pub(super) struct Rounds {
     fitter: Fitter,
+    paths: Paths,
     /// The fitter's features come last.
     candidates: Vec<Term>,
     /// The candidates' values at two consecutive visits of the head.
@@ -99,11 +117,13 @@ impl Rounds {
         candidates.extend(sums.filter(|sum| !sum.factors.is_empty()).map(|sum| sum.term(&Sort::Int)));
         // A counter that is refilled in the first round falls only after the test for that has turned false.
         let tests = comparisons.keys().flat_map(|test| [indicator(test.clone()), indicator(test.negated())]);
+        let smaller = few.iter().enumerate().flat_map(|(at, one)| few[..at].iter().map(move |other| other.least(one)));
+        let tests = tests.chain(smaller).chain(by_sign(program, goal, state, &few));
         let rarer = tests.chain(comparisons.values().map(magnitude)).chain(wrap_arounds(program, goal, state));
         candidates.extend(rarer.filter(is_usable).take(MOST_CANDIDATES));
         let fitter = fitter(program, goal, state);
         candidates.extend(fitter.features.iter().cloned());
-        Rounds { fitter, candidates, rounds: Vec::new() }
+        Rounds { fitter, paths: Paths::default(), candidates, rounds: Vec::new() }
     }
 
     pub fn sample(&mut self, goal: &Goal, watched: &Watched, budget: &Budget) {
@@ -129,7 +149,14 @@ impl Rounds {
                 break;
             }
         }
-        self.learn(goal, watched, &visits[visits.len().saturating_sub(200)..], &mut world);
+        let visits = &visits[visits.len().saturating_sub(200)..];
+        for pair in visits.windows(2).filter(|_| !goal.is_recursion() && !goal.is_across_ticks()) {
+            let is_armed = machine.evaluate(&pair[1], &watched.armed.term(), &mut world, &mut Silent).truth();
+            if is_armed == Some(true) && pair[0].callers.len() == pair[1].callers.len() {
+                self.paths.add(&machine, &pair[0], &path[pair[0].steps..pair[1].steps], &self.fitter.features);
+            }
+        }
+        self.learn(goal, watched, visits, &mut world);
         self.rounds.len() > known
     }
 
@@ -184,6 +211,11 @@ impl Rounds {
                 .map(|state| self.candidates.iter().map(|term| value(state, term)?.as_rational()).collect());
             self.rounds.extend(Option::zip(before, after).map(<[_; 2]>::from));
         }
+    }
+
+    /// Linear functions that fall along each path seen so far, from any state.
+    pub fn solved(&mut self, lease: &mut Lease, budget: &Budget) -> Option<Vec<Term>> {
+        self.paths.ranking(&self.fitter.features, lease, budget)
     }
 
     /// Linear functions, for cycles that no combination of candidates explains.
