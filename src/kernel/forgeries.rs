@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 
 use super::{
     Clauses, Code, Coding, Counterexample, Cuts, Encoding, Evidence, Explanation, Focus, Goal, Method, PhasePath,
-    PhaseState, Proof, Question, Round, Watched, certify, confirm, goals, replay_path,
+    PhaseState, Picks, Proof, Question, Round, Watched, certify, confirm, goals, replay_path,
 };
 use crate::db::Workspace;
 use crate::exec::{Facts, Machine, Silent, Witness, World};
@@ -393,10 +393,11 @@ fn recurrence_sets() {
     let found = refuted(watched.program()).unwrap();
     let accepts = |set: Term| {
         let mut round = Round::of(&found).unwrap();
-        let mut recurs = |picks| solve(|lease, budget| round.recurs(&goal, &set, picks, lease, budget).unwrap().is_some());
-let is_accepted = recurs(Picks::Same);
-assert_eq!(recurs(Picks::Suitable), is_accepted, "the round picks nothing");
-is_accepted
+        let mut recurs =
+            |picks| solve(|lease, budget| round.recurs(&goal, &set, picks, lease, budget).unwrap().is_some());
+        let is_accepted = recurs(Picks::Same);
+        assert_eq!(recurs(Picks::Suitable), is_accepted, "the round picks nothing");
+        is_accepted
     };
     assert!(accepts(n.less(&int(0))));
     assert!(!accepts(n.less(&int(-1))), "the round does not start in it");

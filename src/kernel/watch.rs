@@ -162,8 +162,13 @@ impl Goal {
             sorts.enumerate().map(|(at, sort)| ghost(owner, purpose, at, sort)).collect()
         };
         let values = |variables: &[Variable]| variables.iter().map(Variable::term).collect::<Vec<_>>();
-        let any = |term: &Term| Term::apply(Symbol::Auxiliary("any map", 0), Vec::new(), term.sort().clone());
-        let blank = terms.iter().map(|term| term.sort().first_value().map_or_else(|| any(term), Term::from));
+        // The solver has no literal for a map or for a value of a declared type.
+        let blank = terms.iter().enumerate().map(|(at, term)| match term.sort().first_value() {
+            None | Some(Value::Opaque(..)) => {
+                Term::apply(Symbol::Auxiliary("blank", at), Vec::new(), term.sort().clone())
+            }
+            Some(value) => value.into(),
+        });
         let disarmed: Vec<Term> = [false.into()].into_iter().chain(blank).collect();
         let owner = self.graph(&program).name.clone();
         let kept = ghosts(&owner, "earlier");

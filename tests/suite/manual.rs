@@ -95,7 +95,10 @@ fn the_first_example_of_a_diagnostic_shows_it() {
             None => without_example.push(code.to_owned()),
         }
     }
-    assert!(without_example.len() <= 5, "{without_example:?}");
+    // These need a time-out, another command, or another file.
+    let beyond_one_file =
+        ["c2star-unknown", "check-unknown", "import-failed", "not-exportable", "table-mismatch", "unreadable-file"];
+    assert_eq!(without_example, beyond_one_file);
 }
 
 #[test]
@@ -142,6 +145,8 @@ fn each_faulty_example_fails_for_its_own_fault() {
         "charger invariant-violated:68",
         "crossing invariant-violated:77",
         "emergency_stop requirement-violated:38",
+        "junction requirement-violated:81",
+        "landing_gear requirement-violated:81",
         "level_crossing requirement-violated:45 requirement-violated:45 requirement-violated:49 requirement-violated:51",
         "lift assert-violated:35",
         "relay tick-diverges:40 vacuous:52",

@@ -51,6 +51,7 @@ fn on_the_side(term: &Term, value: Value, beyond: bool) -> Term {
         Some(side) if side.is_gt() && beyond => value.at_most(term),
         Some(side) if side.is_lt() => term.less(&zero(term)),
         Some(side) if side.is_gt() => zero(term).less(term),
+        Some(_) if beyond => term.at_most(&value).and(&value.at_most(term)),
         _ => term.equals(&value),
     }
 }
@@ -127,7 +128,7 @@ impl Portfolio {
             pinned,
         ]
         .concat();
-        let candidates = Vec::from_iter(IndexSet::<_>::from_iter(candidates));
+        let candidates = Vec::from_iter(IndexSet::<_>::from_iter(candidates.iter().flat_map(Term::conjuncts)));
         let image = round.image(&candidates, goal, Picks::Same)?;
         if let Some(kept) = closed(&image, &mut Session::new(&mut lease, &budget)).ok()? {
             let set = Term::all(kept.into_iter().map(|at| candidates[at].clone()));

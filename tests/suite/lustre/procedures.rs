@@ -40,6 +40,33 @@ fn each_loop_and_recursion_gets_a_check_only_when_asked() {
 }
 
 #[test]
+fn each_kind_of_argument_decides_its_loop() {
+    let ending = [
+        (
+            "p, q: int",
+            "while (p > 0 && q > 0) { if (q <= p) { q := q - 1; havoc p; assume p > q; } else { p := p - 1; havoc q; assume q > p; } }",
+        ),
+        ("x, y, z: int", "while (x > 0) { x, y, z := x + y, y + z, z - 1; }"),
+        ("h, a, b: real", "while (h > 0.0) { h, a, b := h + a - 2.0, 0.8 * a - 0.6 * b, 0.6 * a + 0.8 * b; }"),
+        ("x: int", "while (x >= 0) { x := 14 - 3 * x; }"),
+        ("x, y, d: int", "assume d != 0; while (x > 0 && y > 0) { x, y := x + d, y - d; }"),
+        ("m: [int]int, at: int", "while (m[at] > 3) { m[at] := m[at] - 2; }"),
+        ("one, other: Key", "while (one != other) { other := one; }"),
+    ];
+    let endless = [
+        ("x, was: int", "while (x > 0) { was := x; havoc x; assume x > 3 * was; }"),
+        ("m: [int]int", "while (m[4] > 0) { m[4] := m[4] + 2; }"),
+        ("x, y: int", "while (x >= 0) { x, y := x + y, 2 * y + 1; }"),
+    ];
+    for (loops, verdict) in [(&ending[..], "verified"), (&endless, "failed")] {
+        for (variables, body) in loops {
+            let source = format!("type Key; procedure p() {{ var {variables}; {body} }}");
+            assert_eq!(check(&source, "--termination")["verdict"], verdict, "{body}");
+        }
+    }
+}
+
+#[test]
 fn a_loop_must_end_only_for_the_arguments_that_it_can_get() {
     let past = CYCLES.lines().skip(2).take(2).collect::<Vec<_>>().join("\n");
     let required = past.replace("(n: int)", "(n: int) requires n >= 0;");

@@ -73,3 +73,14 @@ fn unequal_maps_show_a_cell_that_differs() {
     let report = boostan("procedure same(a: [int]int) requires a[17] == 3; { assert a == a[17 := 4]; }");
     assert_eq!(violated(&report)["values"]["a[17]"], "3", "{}", violated(&report)["values"]);
 }
+
+#[test]
+fn an_input_that_matters_and_never_changes_is_named() {
+    let source = "node In { var armed: bool = true; var pressed: bool = false; var unused: bool = true; }
+node Out { var on: bool = false; update { on := In.armed && In.pressed; } }
+initial phase scan { run In, Out; terminate; }
+invariant !Out.on;";
+    let report = system(source);
+    let table = text(&violated(&report)["timeline"]["text"]);
+    assert!(table.ends_with("throughout: In.armed = true"), "{table}");
+}
