@@ -51,6 +51,22 @@ test('a reached cover has a timeline, and a row starts the debugger at its tick'
   end, { tick, 'table' })
 end)
 
+test('an input that matters and never changes is named below the table', function()
+  t.open('alarm.phase', 'failed')
+  vim.cmd('Tickproof timeline')
+  t.shows(t.text, '\nthroughout: Panel.armed = true')
+end)
+
+test('a Lustre timeline begins at tick 0, whose row opens into its statements', function()
+  t.open('counter.lus', 'failed')
+  vim.cmd('Tickproof timeline')
+  assert(t.shows(t.text, 'decides the outcome'):find('tick +press +count\n0 +true%* +1\n'), t.text())
+  vim.cmd.normal(vim.keycode('<CR>'))
+  assert(vim.iter(t.location_list()):any(function(entry)
+    return entry.lnum == 6 and entry.text:find('main.count = 1', 1, true) ~= nil
+  end))
+end)
+
 test('of two failures on a line, the chosen one is shown', function()
   t.open('pair.bpl', 'failed')
   t.go_to('assert')

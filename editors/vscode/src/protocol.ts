@@ -54,6 +54,8 @@ export interface Timeline {
   rows: TimelineRow[];
   rows_left_out: number;
   loop_start: number | null;
+  /** The table as the terminal shows it. */
+  text: string;
 }
 
 /** Names an execution by its position in the `checks` or the `sccs` of a report. */

@@ -32,6 +32,11 @@ export function rowOfTick({ rows }: Timeline, tick: number): number {
   return rows.findLastIndex(({ first_tick }) => first_tick === null || first_tick <= tick);
 }
 
+/** The inputs that matter and keep one value. They have no lane, and only the text names them. */
+export function steadyInputs({ text }: Timeline): string[] {
+  return text.match(/(?<=^throughout: ).*/gm) ?? [];
+}
+
 /** Whether rows are left out before this one. */
 export function followsGap({ rows }: Timeline, row: number): boolean {
   const [end, start] = [rows[row - 1]?.last_tick, rows[row]?.first_tick];

@@ -2,7 +2,7 @@
 
 import type { HostMessage } from "../src/messages";
 import type { Timeline } from "../src/protocol";
-import { rowOfTick } from "../src/timelines";
+import { rowOfTick, steadyInputs } from "../src/timelines";
 import { button, element, send } from "./page";
 import { Statements } from "./statements";
 import { type Cursor, Waveform } from "./waveform";
@@ -32,7 +32,9 @@ export class TimelineView {
       debug: () => this.debug(),
     });
     const tools = element("div", "tools", this.opener, this.debugger, ...legend(timeline));
-    this.root = element("div", "timeline", this.waveform.root, tools, this.statements.root);
+    const steady = steadyInputs(timeline).join(", ");
+    const notes = steady === "" ? [] : [element("div", "summary steady", `Throughout: ${steady}`)];
+    this.root = element("div", "timeline", this.waveform.root, ...notes, tools, this.statements.root);
     this.opener.ariaExpanded = "false";
     this.waveform.move({});
   }

@@ -92,6 +92,10 @@ function M.of(timeline)
   end) then
     table.insert(lines, '* decides the outcome')
   end
+  -- Inputs that matter and keep one value have no column, and only the text names them.
+  for steady in timeline.text:gmatch('\n(throughout: [^\n]*)') do
+    table.insert(lines, steady)
+  end
   if timeline.rows_left_out > 0 then
     table.insert(lines, ('… stands for %d rows'):format(timeline.rows_left_out))
   end

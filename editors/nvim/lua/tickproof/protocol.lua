@@ -41,6 +41,7 @@
 ---@field rows tickproof.Row[]
 ---@field rows_left_out integer
 ---@field loop_start? integer
+---@field text string The table as the terminal shows it.
 
 ---@class tickproof.ExecutionName A position, from 0, in the `checks` or the `sccs` of a report.
 ---@field version integer

@@ -57,6 +57,26 @@ test("a reached cover has a timeline too", async ({ editor }) => {
   await expect(editor.panel.locator(".summary")).toContainText("Reached with:");
 });
 
+test("an input that matters and never changes is named below the lanes", async ({ editor }) => {
+  await editor.open("alarm.phase", "Failed");
+  await editor.command("Tickproof: Show Trace");
+  await expect(editor.panel.locator(".steady")).toHaveText("Throughout: Panel.armed = true");
+});
+
+test("a Lustre timeline begins at tick 0, which has its statements", async ({ editor }) => {
+  const { page, panel } = editor;
+  await editor.open("counter.lus", "Failed");
+  await editor.command("Tickproof: Show Trace");
+  const count = panel.locator(".lane", { hasText: "main.count" }).locator(".value");
+  await count.click();
+  await page.keyboard.press("Home");
+  await expect(panel.locator(".ruler .value")).toHaveText("0");
+  await expect(count).toHaveText("1");
+  await expect(page.locator(".active-line-number")).toHaveText("6");
+  await page.keyboard.press("Enter");
+  await expect(panel.locator(".statements .writer")).toContainText("main.count = 1");
+});
+
 test("the debugger starts at the cursor, and the cursor follows the debugger", async ({ editor }) => {
   const { page } = editor;
   const { lane, tick } = await openTimeline(editor);
