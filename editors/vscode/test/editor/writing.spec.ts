@@ -29,10 +29,12 @@ test("a new file indents by 2, and completion lists a word once", async ({ edito
 
 test("formatting a broken file says why not", async ({ editor }) => {
   await editor.open("lamp.phase", "Verified");
+  // A file opens with its cursor where an earlier test left it.
+  await editor.goTo(1, 1);
   await editor.page.keyboard.type("{");
   await expect(editor.verdict).toContainText("Invalid");
   await editor.command("Format Document");
-  await expect(editor.notification("format")).toContainText(/line 1|syntax/);
+  await expect(editor.notification("format")).toContainText("Not formatted: line 1: expected");
 });
 
 test("a Lustre file is checked", async ({ editor }) => {
