@@ -31,8 +31,7 @@ test("the graph keeps the keyboard and its commands, stays pinned, and survives 
   await panel.locator("select").selectOption("Phase graph");
   await editor.source.getByText("update").click();
   await expect(page.locator(".active-line-number")).toHaveText("6");
-  // The browser stores the editor's layout only every five seconds.
-  await page.waitForTimeout(6000);
+  await expect.poll(() => editor.storedLayout()).toContain('"line":6,"choice":"Phase graph"');
   await Promise.all([page.waitForEvent("load"), editor.command("Developer: Reload Window")]);
   await expect(phase).toBeVisible();
   await expect(panel.locator("option:checked")).toHaveText("Phase graph");

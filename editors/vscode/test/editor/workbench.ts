@@ -42,11 +42,14 @@ export class Workbench {
 
   /** Types into the quick-open box and picks the entry with the label. */
   async pick(typed: string, label: string) {
-    // The box closes when an earlier action moves the focus late.
+    const entry = this.page.locator(".quick-input-list .label-name", { hasText: label }).first();
+    // The box closes when an earlier action moves the focus late, and misses an entry that comes late.
+    let patience = 1000;
     await expect(async () => {
       await this.page.keyboard.press("F1");
       await this.page.locator(".quick-input-box input").fill(typed, { timeout: 3000 });
-      await this.page.locator(".quick-input-list .label-name", { hasText: label }).first().click({ timeout: 10_000 });
+      await entry.waitFor({ timeout: (patience *= 2) });
+      await entry.click({ timeout: 10_000 });
     }).toPass({ timeout: 60_000 });
   }
 
@@ -80,6 +83,26 @@ export class Workbench {
     return this.page.evaluate<string[]>(`[...document.querySelectorAll(".glyph-margin-widgets > *")]
       .sort((above, below) => above.offsetTop - below.offsetTop)
       .flatMap((mark) => /([a-z]+)\\.svg/.exec(getComputedStyle(mark).backgroundImage)?.[1] ?? [])`);
+  }
+
+  /** What a reload would restore, without the escapes of nested JSON. The browser stores it only now and then. */
+  storedLayout() {
+    return this.page
+      .evaluate<string>(
+        `(async () => {
+      const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+      let layout = "";
+      for (const { name } of await indexedDB.databases()) {
+        if (!name.startsWith("vscode-web-state-db-")) continue;
+        const database = await done(indexedDB.open(name));
+        const items = database.transaction("ItemTable").objectStore("ItemTable");
+        layout += (await done(items.get("memento/workbench.parts.editor"))) ?? "";
+        database.close();
+      }
+      return layout;
+    })()`,
+      )
+      .then((layout) => layout.replaceAll("\\", ""));
   }
 
   async closeEverything() {
