@@ -1,10 +1,10 @@
 # Both hooks run the `tickproof` on the PATH. It uses every core itself, so one process gets all the files.
 - id: tickproof-check
   name: tickproof check
-  description: Verify Boostan programs and phase systems
+  description: Verify Boostan programs, phase systems and Lustre models
   entry: tickproof check
   language: system
-  files: \.(bpl|phase)$
+  files: \.(bpl|phase|lus)$
   require_serial: true
 - id: tickproof-fmt
   name: tickproof fmt

@@ -42,7 +42,8 @@ enum Language {
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Files (.bpl, .phase, .lus, or a Regelum model.py[:FUNCTION], which is run), folders, or - for standard input
+    /// Files (.bpl, .phase, .lus, or a Regelum model.py[:NAME] or package.module:NAME, which is run), folders,
+    /// or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// How to print the results

@@ -10,7 +10,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::text::Dialect;
 use crate::text::{Span, read_text};
 
-/// Named files as they are, and the `.bpl` and `.phase` files in named folders that git does not ignore, in a
+/// Named files as they are, and the source files in named folders that git does not ignore, in a
 /// stable order. A folder that cannot be listed stands for itself, so that reading it reports why.
 pub fn find_files(paths: &[PathBuf]) -> Vec<PathBuf> {
     let mut found = IndexSet::new();

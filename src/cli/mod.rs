@@ -32,7 +32,7 @@ use crate::{engine, smt};
 
 const BAD_USAGE: u8 = 2;
 
-/// Verifies Boostan programs (.bpl) and tick-based controllers (.phase).
+/// Verifies tick-based controllers (.phase), Boostan programs (.bpl) and Lustre models (.lus).
 #[derive(Parser)]
 #[command(name = "tickproof", arg_required_else_help = true)]
 struct Arguments {

@@ -4,8 +4,8 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use super::{Datum, Machine, Silent, State, Witness, World};
-use crate::ir::{Action, CheckKind, Edge, Program, Role, Site};
-use crate::logic::{Kind, Name, Operator, Term, Variable};
+use crate::ir::{Action, CheckKind, Edge, INITIAL, Procedure, Program, Role, Shape, Site, live_variables};
+use crate::logic::{Kind, Name, Operator, Routine, Term, Variable};
 use std::ops::RangeInclusive;
 
 /// Names and values, both as source text.
@@ -86,6 +86,21 @@ fn kept(edges: &[&Edge]) -> Vec<bool> {
     }
     (0..edges.len()).for_each(|index| kept[index] |= edges[index].role == Role::LoopStart);
     kept
+}
+
+/// The variables whose values at its start are worth telling. An update's locals seldom have any.
+fn first_values(graph: &Procedure) -> Vec<Variable> {
+    let all: IndexSet<_> = graph.variables().cloned().collect();
+    if !matches!(graph.name, Routine::Update(_)) || all.is_empty() {
+        return all.into_iter().collect();
+    }
+    let reads = |edge: &Edge| edge.action.reads().into_iter().filter(|read| !is_picked(edge, read)).collect();
+    let live = live_variables(&Shape::of(graph.location_count, &graph.edges), &graph.edges, &all, reads);
+    live[INITIAL].ones().map(|at| all[at].clone()).collect()
+}
+
+fn is_picked(edge: &Edge, variable: &Variable) -> bool {
+    matches!(&edge.action, Action::Havoc(picked, _) if picked.contains(variable))
 }
 
 struct Narrator<'a> {
@@ -185,7 +200,7 @@ impl Trace {
         let edges: Vec<_> = witness.path.iter().map(|step| program.edge(*step)).collect();
         let kept = kept(&edges);
         let mut trace = Trace { inputs: narrator.inputs(), ..Trace::default() };
-        let (mut tick, mut phase) = (None, None);
+        let (mut tick, mut phase, mut told_at_entry) = (None, None, FxHashMap::default());
         let mut folded: IndexMap<*const Edge, (&Edge, usize), rustc_hash::FxBuildHasher> = IndexMap::default();
         for ((step, edge), kept) in witness.path.iter().zip(&edges).zip(kept) {
             let (depth, call) = (narrator.state.callers.len(), narrator.state.frame.call);
@@ -233,7 +248,9 @@ impl Trace {
             };
             let changes = if now > depth {
                 narrator.told.retain(|(depth, _), _| *depth < now);
-                narrator.changes(program.procedures[narrator.state.frame.procedure].variables())
+                let callee = narrator.state.frame.procedure;
+                narrator
+                    .changes(&*told_at_entry.entry(callee).or_insert_with(|| first_values(&program.procedures[callee])))
             } else if matches!(told.role, Role::TickStart | Role::LoopStart) {
                 Bindings::new()
             } else {

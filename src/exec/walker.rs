@@ -11,6 +11,8 @@ use crate::ir::{Action, Program, Role, Step};
 use crate::logic::{Domain, Integer, Kind, Linear, Operator, Rational, Sort, Term, Value};
 
 const ATTEMPTS: usize = 12;
+/// A condition of this size costs no more than a step does anyway.
+const SMALL_CONDITION: u32 = 64;
 
 pub struct Dice {
     pub random: ChaCha8Rng,
@@ -70,6 +72,8 @@ pub struct Walker<'a> {
     pub dice: Dice,
     /// Satisfies `m == e` for an arbitrary map `m` by assigning it. Such runs are realistic but do not replay.
     pub adopts_maps: bool,
+    /// The size of the large conditions that have been worked on, for a caller that counts its work.
+    pub toil: u64,
 }
 
 impl<'a> Walker<'a> {
@@ -85,7 +89,7 @@ impl<'a> Walker<'a> {
         literals.sort();
         literals.dedup();
         let dice = Dice { random: ChaCha8Rng::seed_from_u64(seed), scale: 10, literals };
-        Walker { machine: Machine::new(program), world: World::default(), dice, adopts_maps: false }
+        Walker { machine: Machine::new(program), world: World::default(), dice, adopts_maps: false, toil: 0 }
     }
 
     /// Begins a run with the facts so far. None if no values were found for the axioms and the entry condition.
@@ -174,6 +178,7 @@ impl<'a> Walker<'a> {
         let (open, mark) = (open.term(), self.world.mark());
         (0..ATTEMPTS).any(|_| {
             self.world.roll_back(mark);
+            self.toil += u64::from(open.size().saturating_sub(SMALL_CONDITION));
             self.nudge(&open, &open, true);
             self.machine.assume(state, condition, &mut self.world, &mut self.dice)
         }) || {
@@ -235,6 +240,7 @@ impl<'a> Walker<'a> {
                 let free = free.choose(&mut self.dice.random)?;
                 let factor = sum.factors.shift_remove(free)?;
                 let bounded = (*operator != Operator::Equal).then(|| {
+                    self.toil += u64::from(whole.size().saturating_sub(SMALL_CONDITION));
                     let known = self.world.evaluate(whole, &|_| None, &mut Silent).term();
                     self.dice.within(&interval(free, &known))
                 });

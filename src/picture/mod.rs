@@ -12,6 +12,7 @@ use crate::db::Plan;
 use crate::logic::Routine;
 use crate::phase::System;
 use crate::syntax::tree::ItemKind;
+use crate::text::Span;
 use crate::text::closest;
 use crate::verify::{Report, Status};
 
@@ -114,11 +115,16 @@ fn subject<'a>(report: &'a Report, request: &Request) -> Result<Subject<'a>, Str
 fn subject_at(plan: &Plan, offset: u32) -> Option<Subject<'_>> {
     let rest = plan.sources.text.get(offset as usize..)?;
     let offset = offset + (rest.len() - rest.trim_start_matches([' ', '\t']).len()) as u32;
+    let line = Span::new(offset, offset + rest.trim_start_matches([' ', '\t']).find('\n').unwrap_or(0) as u32);
+    // An update's span leaves out its keyword.
+    let is_head = |body: Span| rest.trim_start().starts_with("update") && line.touches(body.start);
     match &plan.parse().tree.items.iter().rfind(|item| item.span.touches(offset))?.kind {
         ItemKind::Procedure(procedure) | ItemKind::Implementation(procedure) => {
             plan.procedures.get(&*procedure.name.text).map(|lowered| Subject::Procedure(lowered))
         }
-        ItemKind::Node(node) if node.updates.iter().any(|update| update.span.touches(offset)) => {
+        ItemKind::Node(node)
+            if node.updates.iter().any(|update| update.span.touches(offset) || is_head(update.span)) =>
+        {
             let mut members = plan.system.as_ref()?.nodes.iter().filter(|each| *each.name.name == *node.name.text);
             members.find_map(|member| member.update.as_ref()).map(Subject::Procedure)
         }

@@ -115,7 +115,10 @@ fn named_parts(term: &Term) -> IndexSet<Term> {
     term.visit(&mut |part| match part.kind() {
         Kind::Variable(_) | Kind::Apply(..) | Kind::Operation(Operator::Select, _) => {
             let is_worth_showing = part.sort().as_map().is_none() || term.has_quantifier();
-            parts.extend((is_worth_showing && part.variables().is_subset(&free)).then(|| part.clone()));
+            let is_bookkeeping = part.as_variable().is_some_and(|it| it.name().is_bookkeeping());
+            parts.extend(
+                (is_worth_showing && !is_bookkeeping && part.variables().is_subset(&free)).then(|| part.clone()),
+            );
         }
         _ => {}
     });

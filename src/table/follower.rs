@@ -2,7 +2,7 @@
 //! left a choice, ever more of the latest ticks go to the solver: from the state that was guessed, to find a way, and
 //! from any state, to show that there is none.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -16,6 +16,7 @@ use super::walk::{Exact, Snag, Walked, Walker};
 use super::window::{Finding, Window};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::exec::{Machine, Silent, World};
+use crate::ir::Site;
 use crate::kernel::sound_definitions;
 use crate::logic::{Rational, Variable};
 use crate::simulate::{Progress, Reason, Row, Stop, Table};
@@ -65,6 +66,8 @@ pub struct Follower<'a> {
     pub rows: VecDeque<Row>,
     /// The memory of a tick that is no longer needed.
     spare: (Vec<i64>, Vec<u32>),
+    /// Checks that were reached but could not be evaluated.
+    skipped: BTreeSet<Site>,
 }
 
 enum Search {
@@ -78,7 +81,7 @@ impl<'a> Follower<'a> {
         let (table, exact) =
             (Table::new(columns.plan, &machine), Exact { state: machine.start(), facts: Default::default() });
         let (tolerance, most_steps) = (settings.tolerance.clone(), settings.most_steps);
-        let walker = Walker { columns, machine, table, tolerance, most_steps, skipped: Default::default() };
+        let walker = Walker { columns, machine, table, tolerance, most_steps };
         let sprint = Sprint::new(&walker)
             .map(|sprint| (walker.table.positions(&sprint.compiled), sprint))
             .map(|(at, it)| (it, at));
@@ -88,7 +91,7 @@ impl<'a> Follower<'a> {
             phases: Vec::new(),
             failure: None,
         };
-        let (relation, pending, next_tick, rows, spare) = Default::default();
+        let (relation, pending, next_tick, rows, spare, skipped) = Default::default();
         Follower {
             walker,
             sprint,
@@ -101,6 +104,7 @@ impl<'a> Follower<'a> {
             next_tick,
             rows,
             spare,
+            skipped,
         }
     }
 
@@ -117,11 +121,7 @@ impl<'a> Follower<'a> {
                 "the run could not evaluate this check",
             )
         };
-        self.walker
-            .skipped
-            .iter()
-            .map(|site| warning(site).help("`tickproof check` decides it with a solver"))
-            .collect()
+        self.skipped.iter().map(|site| warning(site).help("`tickproof check` decides it with a solver")).collect()
     }
 
     /// Goes on towards an entry, and gives it back if the table skips so many ticks that it is still ahead.
@@ -187,7 +187,8 @@ impl<'a> Follower<'a> {
         exact
     }
 
-    fn push(&mut self, entry: Entry, Walked { end, phases, failure, .. }: Walked) {
+    fn push(&mut self, entry: Entry, Walked { end, phases, failure, skipped, .. }: Walked) {
+        self.skipped.extend(skipped);
         let words = self.sprint.as_ref().and_then(|(sprint, _)| sprint.words(&self.walker, &end)).unwrap_or_default();
         self.pending.push_back(Tick { entry, end: Point { exact: end.into(), words }, phases, failure });
     }

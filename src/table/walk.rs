@@ -26,6 +26,8 @@ pub(super) struct Walked {
     pub failure: Option<Box<Stop>>,
     /// Each cell that differs, with the model's value. The phases have no column.
     pub differences: Vec<(Option<usize>, String)>,
+    /// Checks that were reached but could not be evaluated.
+    pub skipped: BTreeSet<Site>,
 }
 
 pub(super) enum Snag {
@@ -43,8 +45,6 @@ pub(super) struct Walker<'a> {
     pub table: Table,
     pub tolerance: Rational,
     pub most_steps: usize,
-    /// Checks that were reached but could not be evaluated.
-    pub skipped: BTreeSet<Site>,
 }
 
 struct Walk<'w> {
@@ -55,6 +55,7 @@ struct Walk<'w> {
     /// By column, what has been picked in this tick.
     picks: Vec<(usize, Option<Value>)>,
     failure: Option<Box<Stop>>,
+    skipped: BTreeSet<Site>,
 }
 
 impl Walker<'_> {
@@ -68,14 +69,14 @@ impl Walker<'_> {
         owner.map_or(unknown.sort().first_value(), |graph| graph.start_domain(variable).plainest())
     }
 
-    pub fn guess(&mut self, from: Exact, entry: &Entry) -> Result<Walked, Snag> {
+    pub fn guess(&self, from: Exact, entry: &Entry) -> Result<Walked, Snag> {
         if entry.tick.is_none() && !self.machine.program.axioms.is_empty() {
             return Err(Snag::Open);
         }
-        let (mut skipped, this) = (BTreeSet::new(), &*self);
-        let walked = this.walk(from, entry, None, &mut |unknown: &Term| this.plainest(unknown), &mut skipped);
-        self.skipped.extend(skipped);
-        walked
+        let walked = self.walk(from, entry, None, &mut |unknown: &Term| self.plainest(unknown))?;
+        // Only the solver knows what the axioms make of a function.
+        let is_open = !walked.skipped.is_empty() && !self.machine.program.axioms.is_empty();
+        if is_open { Err(Snag::Open) } else { Ok(walked) }
     }
 
     /// Without a `path`, an input has the table's value, or else keeps its own; and `*` is false.
@@ -85,14 +86,21 @@ impl Walker<'_> {
         entry: &Entry,
         mut path: Option<&mut dyn Iterator<Item = Step>>,
         oracle: &mut impl Oracle,
-        skipped: &mut BTreeSet<Site>,
     ) -> Result<Walked, Snag> {
         let (program, machine, point) = (self.machine.program, &self.machine, self.machine.program.point());
         let (world, progress) = (
             World { facts: from.facts, obligations: Vec::new() },
             Progress { ticks: entry.tick.unwrap_or(0), phases: Vec::new() },
         );
-        let mut walk = Walk { entry, state: from.state, world, progress, picks: Vec::new(), failure: None };
+        let mut walk = Walk {
+            entry,
+            state: from.state,
+            world,
+            progress,
+            picks: Vec::new(),
+            failure: None,
+            skipped: BTreeSet::new(),
+        };
         for (column, given) in
             entry.cells.iter().filter(|(column, _)| self.columns.is_constant(*column) && entry.tick.is_none())
         {
@@ -103,7 +111,7 @@ impl Walker<'_> {
         for _ in 0..self.most_steps {
             let (failures, ways): (Vec<_>, Vec<_>) =
                 machine.outgoing(&walk.state).partition(|it| program.edge(*it).fails());
-            failures.into_iter().try_for_each(|step| self.judge(&mut walk, program.edge(step), oracle, skipped))?;
+            failures.into_iter().try_for_each(|step| self.judge(&mut walk, program.edge(step), oracle))?;
             let mut is_open = |step: &&Step| match &program.edge(**step).action {
                 Action::Assume(test) => {
                     machine.evaluate(&walk.state, test, &mut walk.world, oracle).truth() != Some(false)
@@ -150,13 +158,7 @@ impl Walker<'_> {
         Scene { plan: self.columns.plan, machine: &self.machine, state, world, progress }
     }
 
-    fn judge(
-        &self,
-        walk: &mut Walk,
-        edge: &Edge,
-        oracle: &mut impl Oracle,
-        skipped: &mut BTreeSet<Site>,
-    ) -> Result<(), Snag> {
+    fn judge(&self, walk: &mut Walk, edge: &Edge, oracle: &mut impl Oracle) -> Result<(), Snag> {
         let Some(check) = edge.check().filter(|check| check.kind != CheckKind::Cover) else { return Ok(()) };
         let (mut evaluate, condition) =
             (|term: &Term| self.machine.evaluate(&walk.state, term, &mut walk.world, oracle), edge.action.terms()[0]);
@@ -165,7 +167,7 @@ impl Walker<'_> {
             evaluate(&expanded).truth()
         });
         match truth {
-            None => drop(skipped.insert(check.site)),
+            None => drop(walk.skipped.insert(check.site)),
             Some(false) => {}
             Some(true) => {
                 let stop = Box::new(self.scene(walk).failure(edge, check.kind));
@@ -195,6 +197,15 @@ impl Walker<'_> {
     fn note(&self, walk: &mut Walk, edge: &Edge, oracle: &mut impl Oracle) -> Result<(), Snag> {
         walk.progress.note(edge);
         for variable in edge.action.writes() {
+            let datum = self.machine.read(&walk.state, &variable.term());
+            if let Some(Datum::Open(open)) = datum.filter(|_| matches!(edge.action, Action::Assign(_))).cloned()
+                && open.has_quantifier()
+            {
+                let mut evaluate = |term: &Term| walk.world.evaluate(term, &|_| None, oracle);
+                let expanded = expand_quantifiers(&open, &mut |leaf| evaluate(leaf).term().as_value().cloned());
+                let settled = evaluate(&expanded);
+                self.machine.write(&mut walk.state, variable, settled);
+            }
             if let (Action::Havoc(..), Some(column)) = (&edge.action, self.columns.position(&variable.term())) {
                 let value = self.machine.evaluate(&walk.state, &variable.term(), &mut walk.world, oracle);
                 walk.picks.push((column, value.term().as_value().cloned()));
@@ -255,6 +266,12 @@ impl Walker<'_> {
         }
         let mut facts = walk.world.facts;
         facts.retain(|unknown, _| unknown.variables().iter().all(|input| held.contains(input)));
-        Ok(Walked { end: Exact { state: walk.state, facts }, phases, failure: walk.failure, differences })
+        Ok(Walked {
+            end: Exact { state: walk.state, facts },
+            phases,
+            failure: walk.failure,
+            differences,
+            skipped: walk.skipped,
+        })
     }
 }

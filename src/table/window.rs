@@ -238,8 +238,7 @@ impl<'a, 's, 'p> Window<'a, 's, 'p> {
                     question.as_value().cloned().or_else(|| is_known.then(|| self.session.value(&question).ok()?)?);
                 found.or_else(|| self.walker.plainest(unknown))
             };
-            let walked =
-                self.walker.walk(from, entry, Some(&mut path.into_iter()), &mut oracle, &mut Default::default());
+            let walked = self.walker.walk(from, entry, Some(&mut path.into_iter()), &mut oracle);
             let walked = walked.ok().filter(|walked| walked.differences.is_empty());
             all.push(walked.ok_or_else(|| Stop::gave_up("the solver's execution failed its replay"))?);
             from = all[all.len() - 1].end.clone();

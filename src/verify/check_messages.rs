@@ -2,12 +2,11 @@
 
 use super::CheckResult;
 use super::doubt_messages::explained;
-use super::narration::{listed, trace_steps};
+use super::narration::{Narration, listed, trace_steps};
 use crate::db::Plan;
 use crate::diagnostic::{Code, Diagnostic, Overview};
 use crate::engine::Outcome;
-use crate::exec::StepKind;
-use crate::ir::{CheckKind, Role, Site};
+use crate::ir::{CheckKind, Site};
 use crate::kernel::Counterexample;
 use crate::logic::Routine;
 
@@ -49,10 +48,9 @@ fn wording(kind: CheckKind) -> (Code, &'static str, &'static str) {
 
 pub(super) fn with_trace(mut diagnostic: Diagnostic, plan: &Plan, found: &Counterexample) -> Diagnostic {
     let trace = &found.trace;
-    diagnostic.steps = trace_steps(plan, trace);
+    let Narration { steps, last_steps } = trace_steps(plan, trace);
+    diagnostic.steps = steps;
     if let Some(Some(timeline)) = found.timeline.get() {
-        let last_tick = trace.steps.iter().rposition(|step| step.kind == StepKind::Edge(Role::TickStart));
-        let last_steps = last_tick.map_or(diagnostic.steps.len(), |at| trace.steps.len() - at);
         let mut timeline = super::timeline_text::table(timeline);
         if !trace.inputs.is_empty() {
             timeline += &format!("\nwith {}", listed(&trace.inputs));

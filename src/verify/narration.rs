@@ -6,7 +6,7 @@ use crate::ir::{CheckKind, Role, Site};
 use crate::kernel::{PhasePath, Proof};
 use crate::logic::{Routine, Term};
 use crate::phase::{Component, System};
-use crate::text::{Span, count, excerpt};
+use crate::text::{Dialect, Span, count, excerpt};
 
 pub(super) fn listed(bindings: &Bindings) -> String {
     bindings.iter().map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
@@ -50,9 +50,15 @@ pub fn describe_step(plan: &Plan, step: &TraceStep) -> String {
     if step.changes.is_empty() { text } else { format!("{text}  → {}", listed(&step.changes)) }
 }
 
+pub(super) struct Narration {
+    pub steps: Vec<(Span, String)>,
+    /// How many of them are those of the last tick.
+    pub last_steps: usize,
+}
+
 /// Indented by tick, phase and call. Initial values that the source states are left out, and so are the steps that
 /// change nothing before the last tick or the loop, or in a library in which the execution does not end.
-pub(super) fn trace_steps(plan: &Plan, trace: &Trace) -> Vec<(Span, String)> {
+pub(super) fn trace_steps(plan: &Plan, trace: &Trace) -> Narration {
     const DEEPEST_INDENT: usize = 8;
     let is_told = |step: &&TraceStep| {
         step.kind != StepKind::Edge(Role::Initial)
@@ -78,12 +84,19 @@ pub(super) fn trace_steps(plan: &Plan, trace: &Trace) -> Vec<(Span, String)> {
         }
         _ => line(step),
     };
+    let is_lustre = plan.dialect == Dialect::Lustre;
     let file = |step: &TraceStep| plan.sources.file_at(plan.span(&step.site).start).span;
-    let is_near = |step: &&TraceStep| {
-        is_news(step) || plan.sources.is_own(plan.span(&step.site)) || last.last().map(file) == Some(file(step))
+    let is_near = |step: &&TraceStep| match step.kind {
+        // A Lustre step has no phases, and takes every equation.
+        StepKind::Edge(Role::Phase(_) | Role::Node(_) | Role::Transition | Role::Statement) if is_lustre => {
+            !step.changes.is_empty()
+        }
+        _ => is_news(step) || plan.sources.is_own(plan.span(&step.site)) || last.last().map(file) == Some(file(step)),
     };
-    let last = last.iter().filter(is_told).filter(is_near).map(line);
-    earlier.iter().filter(is_told).filter(is_news).map(brief).chain(last).collect()
+    let earlier = earlier.iter().filter(is_told).filter(is_news).filter(is_near).map(brief);
+    let last_steps = trace.steps[last_tick.unwrap_or(0)..].iter().filter(is_told).filter(is_near).count();
+    let steps = earlier.chain(last.iter().filter(is_told).filter(is_near).map(line)).collect();
+    Narration { steps, last_steps }
 }
 
 /// One line per transition, at the transition. The first shows every value, the others what the phase changed.

@@ -9,7 +9,7 @@ const CONFINED: [(&str, &[&str]); 5] = [
     ("z3", &["smt"]),
     ("z3_sys", &["smt"]),
     ("biodivine_lib_bdd", &["kernel", "engine"]),
-    ("tower_lsp_server", &["lsp"]),
+    ("tower_lsp_server", &["lsp", "dap"]),
     ("salsa", &["db"]),
 ];
 

@@ -100,7 +100,7 @@ const SYSTEM: &[Round] = &[
     &[
         (0, LEARN, 1500),
         (1, LEARN_WARILY, 500),
-        (1, Kind::Given, 2500),
+        (1, Kind::Given, 3500),
         (1, Kind::Hunt, 50),
         (1, Kind::Axioms, 200),
         (1, Kind::Diagrams, 300),

@@ -62,7 +62,9 @@ impl<'a> Explorer<'a> {
         for count in 0..LONGEST_RUN {
             // A run that meets no choice and no open input has nothing to gain from starting over.
             let is_forced = self.runs_on && last_choice < length / 2 && self.walker.world.facts.len() < 8;
-            if count >= length && !is_forced || count % 64 == 0 && spends(budget) || state.callers.len() > DEEPEST_CALLS
+            if count >= length && !is_forced
+                || count % 64 == 0 && self.spends(budget)
+                || state.callers.len() > DEEPEST_CALLS
             {
                 break;
             }
@@ -95,6 +97,12 @@ impl<'a> Explorer<'a> {
             }
         }
         false
+    }
+
+    /// Charges for 64 steps, and says whether that was the last of the budget.
+    fn spends(&mut self, budget: &Budget) -> bool {
+        budget.charge(Work(24 + std::mem::take(&mut self.walker.toil) / 4));
+        budget.is_spent()
     }
 
     fn is_free_choice(&mut self, state: &State, step: Step) -> bool {
@@ -155,10 +163,4 @@ impl<'a> Explorer<'a> {
         self.walker.world.roll_back(from.mark);
         false
     }
-}
-
-/// Charges for 64 steps, and says whether that was the last of the budget.
-fn spends(budget: &Budget) -> bool {
-    budget.charge(Work(24));
-    budget.is_spent()
 }

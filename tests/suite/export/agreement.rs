@@ -79,7 +79,7 @@ fn names_and_comments_that_mean_something_in_c() {
 
 #[test]
 fn examples_without_reals() {
-    for (name, inputs) in [("crossing", "Detector"), ("lift", "Buttons"), ("handover", "")] {
+    for (name, inputs) in [("crossing", "Detector"), ("lift", "Buttons"), ("handover", ""), ("junction", "Street")] {
         agrees(&example(name), "", inputs);
     }
 }
@@ -87,7 +87,7 @@ fn examples_without_reals() {
 #[test]
 fn examples_with_reals() {
     let examples = [("battery", "Cells,Key"), ("emergency_stop", "Panel"), ("level_crossing", "Driver"), ("relay", "")];
-    for (name, inputs) in examples {
+    for (name, inputs) in examples.into_iter().chain([("landing_gear", "Aircraft,Legs")]) {
         agrees(&example(name), "--allow-rounding", inputs);
     }
     // The cell's sums land exactly on thresholds, where rounding decides. It is the plant, so the table gives it.

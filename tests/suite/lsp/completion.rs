@@ -41,9 +41,9 @@ fn some_places_take_exactly_one_kind_of_name() {
 fn other_places_take_what_is_in_scope() {
     let mut editor = Editor::reading("phase", "");
     let cases: [(&str, &[&str], &[&str]); 9] = [
-        ("¦", &["node", "phase …", "procedure"], &["Full", "assert"]),
+        ("¦", &["node …", "phase …", "axiom"], &["Full", "assert", "node"]),
         ("option ¦", &["c2star_max_depth", "refine"], &["Full"]),
-        ("node N { ¦ }", &["var", "reads", "update …"], &["assert"]),
+        ("node N { ¦ }", &["var …", "reads", "update …"], &["assert"]),
         (
             "node N { var own: int; update { var mine: int; mine := ¦",
             &["mine", "own", "Full", "Plug", "clamp"],

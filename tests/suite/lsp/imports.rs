@@ -149,7 +149,7 @@ fn hovers_explain_the_new_forms() {
 #[test]
 fn completion_knows_the_new_forms() {
     const TYPED: [(&str, &[&str]); 5] = [
-        ("", &["import", "template", "define", "requirement", "cover", "fair"]),
+        ("", &["import", "template …", "define", "requirement …", "cover", "fair"]),
         ("node More = ", &["Tally"]),
         ("cover C: Sum[0].", &["total"]),
         ("cover C: ", &["Both", "held", "rose", "min"]),

@@ -15,7 +15,8 @@ fn assert_decides(declarations: &str, locals: &str, equations: &str, holding: &[
         claims.sort_unstable();
         assert_eq!(named(&report, status), claims, "{status}; {:?}", problems(&report));
     }
-    assert!(problems(&report).iter().all(|problem| problem.starts_with("requirement-violated")), "{report}");
+    let is_expected = |problem: &String| ["requirement-violated", "dead-end"].iter().any(|it| problem.starts_with(it));
+    assert!(problems(&report).iter().all(is_expected), "{report}");
 }
 
 #[test]

@@ -97,3 +97,13 @@ fn a_quiet_run_fails_where_a_printed_one_does() {
     assert_eq!(loud["stop"], quiet["stop"]);
     assert_eq!(loud["stop"]["values"]["Counter.count"], "30");
 }
+
+#[test]
+fn a_check_that_the_solver_s_execution_cannot_evaluate_is_not_passed() {
+    let source = "function seen(at: int): bool;
+axiom seen(0);
+node N { var on: bool = false; update { on := true; assert (forall at: int :: at > 0 ==> seen(at)); } }
+initial phase scan { run N; terminate; }";
+    let finished = follow(source, "tick,N.on\n0,true\n", "");
+    assert!(finished.status == 3 && finished.errors.contains("could not evaluate"), "{finished:?}");
+}

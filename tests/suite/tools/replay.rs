@@ -6,7 +6,8 @@ use super::{COUNTER, Finished, Folder, SUM};
 fn replay(name: &str, before: &str, after: &str) -> Finished {
     let folder = Folder::with(name, before);
     folder.run(&format!("check --save-counterexamples saved {name}")).exits(1);
-    let files: Vec<_> = folder.path("saved").read_dir().unwrap().map(|file| file.unwrap().file_name()).collect();
+    let mut files: Vec<_> = folder.path("saved").read_dir().unwrap().map(|file| file.unwrap().file_name()).collect();
+    files.retain(|name| name.to_string_lossy().ends_with(".json"));
     assert_eq!(files.len(), 1, "{files:?}");
     folder.write(name, after);
     folder.run(&format!("run --format json --replay saved/{} {name}", files[0].display()))
