@@ -5,7 +5,10 @@ use imbl::OrdMap;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use crate::logic::{Kind, Operator, Term, Value};
+use crate::logic::{Kind, Operator, Symbol, Term, Value};
+
+/// A map with more written cells than this would make a term too deep to walk.
+const MOST_CELLS_IN_A_TERM: usize = 50_000;
 
 pub type Facts = IndexMap<Term, Value, FxBuildHasher>;
 
@@ -112,11 +115,15 @@ impl World {
                 };
             }
             Kind::Quantifier { .. } => {
-                let closed = term.rewrite(&mut |part| read(part).map(Datum::term));
+                let closed = term.rewrite(&mut |part| Some(self.term_of(read(part)?)));
                 return self.settle(closed, oracle);
             }
             Kind::Apply(_, arguments) => {
-                let arguments = arguments.iter().map(|argument| self.evaluate(argument, read, oracle).term()).collect();
+                let mut as_term = |argument| {
+                    let datum = self.evaluate(argument, read, oracle);
+                    self.term_of(&datum)
+                };
+                let arguments = arguments.iter().map(&mut as_term).collect();
                 return self.settle(term.with_children(arguments), oracle);
             }
             Kind::Operation(operator, operands) => (operator, operands),
@@ -179,8 +186,20 @@ impl World {
             _ => None,
         };
         computed.unwrap_or_else(|| {
-            self.settle(Term::operation(operator.clone(), data.iter().map(Datum::term).collect()), oracle)
+            let operands = data.iter().map(|datum| self.term_of(datum)).collect();
+            self.settle(Term::operation(operator.clone(), operands), oracle)
         })
+    }
+
+    /// A map that is too large is forgotten, and an obligation that cannot be met keeps the run from counting.
+    fn term_of(&mut self, datum: &Datum) -> Term {
+        match datum {
+            Datum::Table(base, cells) if cells.len() > MOST_CELLS_IN_A_TERM => {
+                self.obligations.push(false.into());
+                Term::apply(Symbol::Auxiliary("large map", self.obligations.len()), Vec::new(), base.sort().clone())
+            }
+            _ => datum.term(),
+        }
     }
 
     /// The known cells of a map, as far as this run wrote or read them.

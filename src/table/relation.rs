@@ -6,6 +6,7 @@ use super::columns::Columns;
 use crate::ir::{Action, Check, Edge, Procedure, Role};
 use crate::kernel::{Clauses, Cuts, Question};
 use crate::logic::{Integer, Sort, Term, Variable};
+use crate::simulate::expand_quantifiers;
 use crate::smt::Stop;
 
 pub(super) struct Relation {
@@ -55,6 +56,11 @@ impl Relation {
         );
         for (graph, original) in program.procedures.iter_mut().zip(&columns.program.procedures) {
             for (position, edge) in original.edges.iter().enumerate() {
+                // A model gives no value to a quantifier, so the path could not be read off it.
+                if edge.action.terms().iter().any(|term| term.has_quantifier()) {
+                    let written_out = |term: &Term| expand_quantifiers(term, &mut |_| None);
+                    Arc::make_mut(graph).edges[position].action = edge.action.map(Variable::clone, written_out);
+                }
                 let mut pairs = Vec::new();
                 match (&edge.role, &edge.action) {
                     (Role::TickStart, _) => pairs.extend(counters().map(|counter| (counter, zero.clone()))),

@@ -65,6 +65,11 @@ impl<'a> Samples<'a> {
         self.states[predicate].len()
     }
 
+    /// False if its run ignored a quantified assumption, so that the cells of its maps may be impossible.
+    pub fn is_exact(&self, predicate: usize, sample: usize) -> bool {
+        self.worlds[self.states[predicate][sample].1].obligations.is_empty()
+    }
+
     pub fn value(&mut self, predicate: usize, sample: usize, term: &Term) -> Option<Value> {
         let ((state, run), Walker { machine, dice, .. }) = (&self.states[predicate][sample], &mut self.walker);
         match machine.evaluate(state, term, &mut self.worlds[*run], dice) {

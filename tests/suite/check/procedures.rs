@@ -169,3 +169,27 @@ fn claims_about_recursive_functions_are_proved_or_refuted() {
     );
     assert_eq!((lines(&report, "proved"), lines(&report, "violated")), (vec![3, 7], vec![4, 5]));
 }
+
+#[test]
+fn invariants_that_tie_a_map_to_a_variable_are_found() {
+    let lock = "procedure p() { var holds: [int]bool; var owner, asker, one, other: int;
+  assume (forall k: int :: !holds[k]);
+  while (*) {
+    havoc asker;
+    if (!holds[owner]) { owner := asker; holds[asker] := true; } else { holds[asker] := false; }
+    havoc one, other;
+    assert holds[one] && holds[other] ==> one == other;
+  } }";
+    let sweep = "procedure p() { var a: [int]int; var i: int; a[70000] := 5; i := 0;
+  while (i < 90000) { a[i] := a[i] + 2; i := i + 1; }
+  assert a[70000] == 7; }";
+    assert_eq!([lock, sweep].map(|source| boostan(source)["verdict"].take()), ["verified"; 2]);
+}
+
+#[test]
+fn a_quantifier_over_a_million_written_cells_is_no_crash() {
+    let source = "procedure p() { var a: [int]int; var i: int; i := 0;
+  while (i < 1000000) { a[i] := 3; i := i + 1; }
+  assert (forall k: int :: 0 <= k && k < 1000000 ==> a[k] == 3); }";
+    assert_eq!(boostan(source)["verdict"], "verified");
+}

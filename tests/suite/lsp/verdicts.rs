@@ -108,3 +108,12 @@ fn the_graph_is_that_of_the_system_or_of_what_stands_on_a_line() {
     let missing = editor.call("tickproof/graph", json!({"uri": uri, "procedure": "lower"}));
     assert_says(&string(&missing["error"]["message"]), &["lower"]);
 }
+
+#[test]
+fn the_line_that_opens_an_update_picks_its_graph() {
+    let text = "node N {\n  var on: bool = false;\n  update {\n    on := !on;\n  }\n}\ninitial phase p { run N; terminate; }\n";
+    let mut editor = Editor::checked("phase", text);
+    let mut title =
+        |line| editor.request("tickproof/graph", json!({"uri": editor.uri.clone(), "line": line}))["title"].take();
+    assert_eq!([title(1), title(2)], ["Phase graph", "Control flow of N.update"]);
+}
