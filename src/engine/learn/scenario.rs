@@ -2,6 +2,8 @@
 
 use std::convert::Infallible;
 
+use rustc_hash::FxHashMap;
+
 use super::machine::{Machine, ROUND, START};
 use super::runner::Runner;
 use crate::engine::bounded::{Choice, follow};
@@ -14,6 +16,7 @@ use crate::smt::{Budget, Stop, Work};
 
 /// In edges. A longer witness would take too much memory.
 const LONGEST_WITNESS: usize = 6_000_000;
+const MOST_COMPARED_WORDS: u64 = 200_000;
 
 /// Rounds in which the inputs are held, or change at a steady rate.
 #[derive(Clone, PartialEq)]
@@ -78,6 +81,31 @@ impl Scenario {
         None
     }
 
+    /// Its segments without the rounds between two visits of one state. A counter that never falls does not count.
+    fn without_detours(&self, machine: &Machine, budget: &Budget) -> Option<Vec<Segment>> {
+        let is_held = |segment: &Segment| segment.slopes.iter().all(|slope| *slope == 0);
+        let words = self.rounds().saturating_mul(machine.state.len() as u64);
+        (words <= MOST_COMPARED_WORDS && self.segments.iter().all(is_held)).then_some(())?;
+        let (mut runner, mut states) = (Runner::new(machine.round()), Vec::new());
+        runner.state = self.begun(machine).state;
+        let rounds = Vec::from_iter(self.segments.iter().flat_map(|it| std::iter::repeat_n(it, it.rounds as usize)));
+        for segment in &rounds {
+            states.push(runner.state.clone());
+            runner.inputs.clone_from(&segment.inputs);
+            runner.evaluate().then(|| runner.commit());
+        }
+        budget.charge(runner.work());
+        let falls = |part: &usize| states.windows(2).any(|pair| pair[1][*part] < pair[0][*part]);
+        let is_compared = |part: &usize| !machine.state[*part].sort().is_number() || falls(part);
+        let compared = Vec::from_iter((0..machine.state.len()).filter(is_compared));
+        let key = |round: usize| Vec::from_iter(compared.iter().map(|part| states[round][*part]));
+        let last_visits: FxHashMap<_, _> = (0..rounds.len()).map(|round| (key(round), round)).collect();
+        let visit = |round: usize| (round < rounds.len()).then(|| last_visits[&key(round)]);
+        let kept = Vec::from_iter(std::iter::successors(visit(0), |round| visit(round + 1)).map(|at| rounds[at]));
+        let segment = |same: &[&Segment]| Segment { rounds: same.len() as u64, ..same[0].clone() };
+        (kept.len() < rounds.len()).then(|| kept.chunk_by(|one, next| one.inputs == next.inputs).map(segment).collect())
+    }
+
     /// One with fewer rounds and fewer changes of input, as far as the work goes.
     pub fn shrunk(
         mut self,
@@ -94,6 +122,9 @@ impl Scenario {
             other.map(|other| *best = other).is_some()
         };
         for _ in 0..3 {
+            if let Some(direct) = self.without_detours(machine, budget) {
+                attempt(&mut self, &|all| all.clone_from(&direct));
+            }
             // Most inputs have no part in a failure, and can stay at rest throughout.
             for (at, input) in machine.round().inputs.iter().enumerate() {
                 let at_rest = |word: i64| move |all: &mut Vec<Segment>| all.iter_mut().for_each(|it| it.hold(at, word));

@@ -115,5 +115,5 @@ fn the_line_that_opens_an_update_picks_its_graph() {
     let mut editor = Editor::checked("phase", text);
     let mut title =
         |line| editor.request("tickproof/graph", json!({"uri": editor.uri.clone(), "line": line}))["title"].take();
-    assert_eq!([title(1), title(2)], ["Phase graph", "Control flow of N.update"]);
+    assert_eq!([title(2), title(3)], ["Phase graph", "Control flow of N.update"]);
 }
