@@ -51,6 +51,11 @@ impl Datum {
         }
     }
 
+    /// With those of inner maps.
+    fn cell_count(&self) -> usize {
+        if let Datum::Table(_, cells) = self { cells.values().map(|cell| 1 + cell.cell_count()).sum() } else { 0 }
+    }
+
     pub fn truth(&self) -> Option<bool> {
         if let Datum::Scalar(Value::Bool(truth)) = self { Some(*truth) } else { None }
     }
@@ -194,7 +199,7 @@ impl World {
     /// A map that is too large is forgotten, and an obligation that cannot be met keeps the run from counting.
     fn term_of(&mut self, datum: &Datum) -> Term {
         match datum {
-            Datum::Table(base, cells) if cells.len() > MOST_CELLS_IN_A_TERM => {
+            Datum::Table(base, _) if datum.cell_count() > MOST_CELLS_IN_A_TERM => {
                 self.obligations.push(false.into());
                 Term::apply(Symbol::Auxiliary("large map", self.obligations.len()), Vec::new(), base.sort().clone())
             }

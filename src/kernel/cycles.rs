@@ -131,7 +131,7 @@ impl Goal {
     pub fn can_see(&self, program: &Program, variable: &Variable) -> bool {
         let graph = self.graph(program);
         if self.is_recursion() {
-            graph.inputs.contains(variable)
+            variable.name().routine().is_none() || graph.inputs.contains(variable)
         } else {
             variable.name().routine().is_none() || graph.variables().any(|own| own == variable)
         }
@@ -140,7 +140,9 @@ impl Goal {
     /// The variables that a round changes and that can influence its path. If they repeat, so can the round.
     pub fn state(&self, program: &Program) -> Vec<Variable> {
         if self.is_recursion() {
-            return self.graph(program).inputs.clone();
+            let written = self.edges(program).into_iter().flat_map(|edge| edge.action.writes());
+            let globals = written.filter(|each| each.name().routine().is_none());
+            return Vec::from_iter(IndexSet::<_>::from_iter(self.graph(program).inputs.iter().chain(globals).cloned()));
         }
         let (edges, names) = (self.edges(program), program.names());
         let mut relevant: IndexSet<_> = self.observed().iter().flat_map(Term::variables).collect();

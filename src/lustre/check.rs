@@ -371,11 +371,12 @@ impl<'a> Checker<'a> {
                     let span = title.unwrap_or(self.parse.expressions[*condition].span);
                     let words: Vec<_> = self.parse.source(span).trim_matches('"').split_whitespace().collect();
                     let name = Name::from(words.join(" "));
-                    match *titles.entry(name.clone()).or_insert(span) {
-                        first if first == span => {
+                    match *titles.entry(name.clone()).or_insert((span, title.is_some())) {
+                        (first, _) if first == span => {
                             self.nodes[number].properties.push((name, *condition, statement.span))
                         }
-                        first if title.is_some() => self.duplicate(span, first),
+                        (first, is_titled) if is_titled || title.is_some() => self.duplicate(span, first),
+                        // The same condition is stated twice.
                         _ => {}
                     }
                 }

@@ -24,6 +24,8 @@ const EXPLORING: Work = Work::thousands(60);
 const ARGUING: Work = Work::thousands(300);
 /// A probe serves only a warning, which is not worth a longer replay.
 const LONGEST_PROBE: u64 = 200;
+/// A longer trace is left to the engines that find the shortest.
+const LONGEST_AT_A_GLANCE: u64 = 6;
 const SHRINKING: Work = Work::thousands(100);
 
 pub struct Learn {
@@ -68,6 +70,19 @@ impl Engine for Learn {
     }
 }
 
+/// A few runs, which find most shallow bugs before a solver has started.
+pub struct Glance;
+
+impl Engine for Glance {
+    fn work(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
+        let mut progress = Progress::new(attempt, INNER_ROUNDS[0], Style::Deep)?;
+        progress.explorer.wanted.clone_from(&attempt.known.open);
+        progress.explorer.explore(&progress.machine, attempt.budget);
+        progress.refute(attempt, LONGEST_AT_A_GLANCE);
+        Ok(())
+    }
+}
+
 impl Progress {
     fn new(attempt: &Attempt, inner_rounds: usize, style: Style) -> Result<Progress, Stop> {
         let machine = Machine::new(&attempt.problem.question, inner_rounds)?;
@@ -90,13 +105,13 @@ impl Progress {
             let is_stuck = attempt.known.open.iter().all(|check| self.conjectures.is_hopeless(check));
             self.explorer.explore(&self.machine, &attempt.budget.part(EXPLORING));
             tracing::debug!("{} samples after {:?}", self.explorer.samples.all.len(), attempt.budget.used());
-            self.refute(attempt);
+            self.refute(attempt, u64::MAX);
             if self.turn == 0 {
                 self.try_census(attempt);
                 self.conjectures.suggest(&self.machine, evident(&self.machine, &self.explorer.samples));
             }
             let argued = self.argue(attempt);
-            self.refute(attempt);
+            self.refute(attempt, u64::MAX);
             self.prove(attempt)?;
             argued.and(if is_stuck { Err(Stop::Spent) } else { Ok(()) })?;
         }
@@ -128,7 +143,7 @@ impl Progress {
         Ok(())
     }
 
-    fn refute(&mut self, attempt: &mut Attempt) {
+    fn refute(&mut self, attempt: &mut Attempt, most_rounds: u64) {
         for (check, scenario) in std::mem::take(&mut self.explorer.found) {
             self.conjectures.abandon(&check);
             if check.kind == crate::ir::CheckKind::Probe && scenario.rounds() > LONGEST_PROBE {
@@ -139,7 +154,7 @@ impl Progress {
             let fails = |runner: &Runner| failure.is_some_and(|wire| runner.values[wire] != 0);
             let short = scenario.clone().shrunk(&self.machine, fails, &attempt.budget.granting(SHRINKING));
             // The shortest trace is at the edge of a comparison, where rounding can make it miss.
-            for scenario in [short, scenario] {
+            for scenario in [short, scenario].into_iter().filter(|it| it.rounds() <= most_rounds) {
                 if attempt.known.open.contains(&check) && !attempt.budget.is_out_of_time() {
                     let replayed = scenario
                         .witness(&self.machine, &attempt.problem.question, Some(&check))

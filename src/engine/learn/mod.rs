@@ -23,5 +23,5 @@ mod tour;
 
 pub use conjectures::Style;
 pub use covering::covering_runs;
-pub use engine::Learn;
+pub use engine::{Glance, Learn};
 pub use tour::tour;

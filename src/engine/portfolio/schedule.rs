@@ -4,7 +4,7 @@ use crate::engine::attempt::Engine;
 use crate::engine::bdd::Diagrams;
 use crate::engine::bounded::Unroll;
 use crate::engine::horn::{Axioms, Given, Guess, Induction, Level, Spacer};
-use crate::engine::learn::{Learn, Style};
+use crate::engine::learn::{Glance, Learn, Style};
 use crate::engine::random::{Follow, Hunt};
 use crate::smt::Work;
 
@@ -12,6 +12,7 @@ use crate::smt::Work;
 pub enum Kind {
     Diagrams,
     Given,
+    Glance,
     Learn(Style),
     Guess(Level),
     PlainSpacer,
@@ -143,7 +144,7 @@ impl Profile {
         let (position, doublings) = (number.min(all.len() - 1), number.saturating_sub(all.len() - 1));
         let round: Round = match (self, number) {
             _ if doublings > MOST_DOUBLINGS => &[],
-            (Profile::SmallSystem, 0) => &[(0, Kind::Diagrams, 40), (0, Kind::Given, 700)],
+            (Profile::SmallSystem, 0) => &[(0, Kind::Diagrams, 40), (0, Kind::Given, 700), (1, Kind::Glance, 20)],
             (Profile::LargeSystem, 0) => &[(0, Kind::Given, 1200), (0, Kind::Diagrams, 20)],
             (Profile::NestedSystem, 0) => &[(0, Kind::Diagrams, 40), (0, Kind::Given, 1500)],
             (Profile::NestedSystem, 1) => &[(1, Kind::Unroll, 40), (0, Kind::Guess(Bounds), 1200), (1, LEARN, 300)],
@@ -168,6 +169,7 @@ impl Kind {
         match self {
             Kind::Diagrams => Box::new(Diagrams::default()),
             Kind::Given => Box::new(Given::default()),
+            Kind::Glance => Box::new(Glance),
             Kind::Learn(style) => Box::new(Learn::new(style)),
             Kind::Guess(level) => Box::new(Guess(level)),
             PlainSpacer => Box::new(Spacer::default()),
@@ -185,15 +187,16 @@ impl Kind {
         match self {
             PlainSpacer => "spacer(plain)".into(),
             GuidedSpacer => "spacer(globalguidance)".into(),
+            Kind::Glance => "learn(glance)".into(),
             _ => format!("{self:?}").to_lowercase(),
         }
     }
 
     pub fn can_prove(self) -> bool {
-        !matches!(self, Kind::Hunt | Kind::Follow)
+        !matches!(self, Kind::Glance | Kind::Hunt | Kind::Follow)
     }
 
     pub fn can_refute(self) -> bool {
-        matches!(self, Kind::Diagrams | Kind::Learn(_) | Kind::Unroll | Kind::Hunt | Kind::Follow)
+        matches!(self, Kind::Diagrams | Kind::Glance | Kind::Learn(_) | Kind::Unroll | Kind::Hunt | Kind::Follow)
     }
 }

@@ -170,3 +170,10 @@ fn features_of_other_dialects_are_named() {
     let block = lustre(&inside("n: int", "if a then n = 1; else n = 2; fi"));
     assert_eq!(problems(&block)[0], "unsupported-feature:4");
 }
+
+#[test]
+fn a_title_does_not_hide_a_property_of_that_name() {
+    let report =
+        lustre("node m(x: int) returns (ok: bool);\nlet ok = x > 0; check \"ok\" x = x;\n--%PROPERTY ok;\ntel;");
+    assert_eq!(problems(&report), ["duplicate-name:3"]);
+}

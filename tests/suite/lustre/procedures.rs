@@ -67,6 +67,13 @@ fn each_kind_of_argument_decides_its_loop() {
 }
 
 #[test]
+fn a_global_is_part_of_the_state_of_a_recursion() {
+    let source = "var fuel: int; procedure burn() modifies fuel; { if (fuel > 0) { fuel := fuel - 1; call burn(); } }";
+    let verdicts = ["- 1", "+ 0", "+ 1"].map(|it| check(&source.replace("- 1", it), "--termination")["verdict"].take());
+    assert_eq!(verdicts, ["verified", "failed", "failed"]);
+}
+
+#[test]
 fn a_loop_must_end_only_for_the_arguments_that_it_can_get() {
     let past = CYCLES.lines().skip(2).take(2).collect::<Vec<_>>().join("\n");
     let required = past.replace("(n: int)", "(n: int) requires n >= 0;");
