@@ -25,7 +25,8 @@ const ARGUING: Work = Work::thousands(300);
 /// A probe serves only a warning, which is not worth a longer replay.
 const LONGEST_PROBE: u64 = 200;
 /// A longer trace is left to the engines that find the shortest.
-const LONGEST_AT_A_GLANCE: u64 = 6;
+const LONGEST_AT_A_GLANCE: u64 = 8;
+const GLANCING: Work = Work::thousands(8);
 const SHRINKING: Work = Work::thousands(100);
 
 pub struct Learn {
@@ -45,6 +46,9 @@ struct Progress {
     explorer: Explorer,
     conjectures: Conjectures,
     turn: usize,
+    exploring: Work,
+    /// In rounds.
+    longest_trace: u64,
 }
 
 impl Engine for Learn {
@@ -70,15 +74,13 @@ impl Engine for Learn {
     }
 }
 
-/// A few runs, which find most shallow bugs before a solver has started.
+/// One hasty turn, which decides most small systems while the stated invariants are being tried.
 pub struct Glance;
 
 impl Engine for Glance {
     fn work(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
-        let mut progress = Progress::new(attempt, INNER_ROUNDS[0], Style::Deep)?;
-        progress.explorer.wanted.clone_from(&attempt.known.open);
-        progress.explorer.explore(&progress.machine, attempt.budget);
-        progress.refute(attempt, LONGEST_AT_A_GLANCE);
+        let progress = Progress::new(attempt, INNER_ROUNDS[0], Style::Deep)?;
+        _ = Progress { exploring: GLANCING, longest_trace: LONGEST_AT_A_GLANCE, ..progress }.work(attempt);
         Ok(())
     }
 }
@@ -95,6 +97,8 @@ impl Progress {
             machine,
             conjectures,
             turn: 0,
+            exploring: EXPLORING,
+            longest_trace: u64::MAX,
         })
     }
 
@@ -103,15 +107,15 @@ impl Progress {
             attempt.budget.check()?;
             self.explorer.wanted.clone_from(&attempt.known.open);
             let is_stuck = attempt.known.open.iter().all(|check| self.conjectures.is_hopeless(check));
-            self.explorer.explore(&self.machine, &attempt.budget.part(EXPLORING));
+            self.explorer.explore(&self.machine, &attempt.budget.part(self.exploring));
             tracing::debug!("{} samples after {:?}", self.explorer.samples.all.len(), attempt.budget.used());
-            self.refute(attempt, u64::MAX);
+            self.refute(attempt);
             if self.turn == 0 {
                 self.try_census(attempt);
                 self.conjectures.suggest(&self.machine, evident(&self.machine, &self.explorer.samples));
             }
             let argued = self.argue(attempt);
-            self.refute(attempt, u64::MAX);
+            self.refute(attempt);
             self.prove(attempt)?;
             argued.and(if is_stuck { Err(Stop::Spent) } else { Ok(()) })?;
         }
@@ -143,7 +147,7 @@ impl Progress {
         Ok(())
     }
 
-    fn refute(&mut self, attempt: &mut Attempt, most_rounds: u64) {
+    fn refute(&mut self, attempt: &mut Attempt) {
         for (check, scenario) in std::mem::take(&mut self.explorer.found) {
             self.conjectures.abandon(&check);
             if check.kind == crate::ir::CheckKind::Probe && scenario.rounds() > LONGEST_PROBE {
@@ -154,7 +158,7 @@ impl Progress {
             let fails = |runner: &Runner| failure.is_some_and(|wire| runner.values[wire] != 0);
             let short = scenario.clone().shrunk(&self.machine, fails, &attempt.budget.granting(SHRINKING));
             // The shortest trace is at the edge of a comparison, where rounding can make it miss.
-            for scenario in [short, scenario].into_iter().filter(|it| it.rounds() <= most_rounds) {
+            for scenario in [short, scenario].into_iter().filter(|it| it.rounds() <= self.longest_trace) {
                 if attempt.known.open.contains(&check) && !attempt.budget.is_out_of_time() {
                     let replayed = scenario
                         .witness(&self.machine, &attempt.problem.question, Some(&check))

@@ -144,7 +144,7 @@ impl Profile {
         let (position, doublings) = (number.min(all.len() - 1), number.saturating_sub(all.len() - 1));
         let round: Round = match (self, number) {
             _ if doublings > MOST_DOUBLINGS => &[],
-            (Profile::SmallSystem, 0) => &[(0, Kind::Diagrams, 40), (0, Kind::Given, 700), (1, Kind::Glance, 20)],
+            (Profile::SmallSystem, 0) => &[(0, Kind::Diagrams, 40), (0, Kind::Given, 700), (1, Kind::Glance, 80)],
             (Profile::LargeSystem, 0) => &[(0, Kind::Given, 1200), (0, Kind::Diagrams, 20)],
             (Profile::NestedSystem, 0) => &[(0, Kind::Diagrams, 40), (0, Kind::Given, 1500)],
             (Profile::NestedSystem, 1) => &[(1, Kind::Unroll, 40), (0, Kind::Guess(Bounds), 1200), (1, LEARN, 300)],
@@ -193,7 +193,7 @@ impl Kind {
     }
 
     pub fn can_prove(self) -> bool {
-        !matches!(self, Kind::Glance | Kind::Hunt | Kind::Follow)
+        !matches!(self, Kind::Hunt | Kind::Follow)
     }
 
     pub fn can_refute(self) -> bool {
