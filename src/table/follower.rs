@@ -216,7 +216,10 @@ impl<'a> Follower<'a> {
         let (columns, from) = (self.walker.columns, self.exact(&self.before(0).end));
         let expects = entry.phases.is_some() || entry.cells.iter().any(|(at, _)| !columns.all[*at].is_input);
         let (guessed, is_decided) = match self.walker.guess(from, &entry) {
-            Ok(walked) if walked.differences.is_empty() => return Ok(self.push(entry, walked)),
+            Ok(walked) if walked.differences.is_empty() => {
+                self.push(entry, walked);
+                return Ok(());
+            }
             Ok(walked) => (Some(mismatch::differing(columns, &entry, &walked.differences)), is_certain),
             // A scenario asks what its inputs do, so no others are sought to get round a failure.
             Err(Snag::Stopped(stop)) => {

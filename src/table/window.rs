@@ -167,7 +167,9 @@ impl<'a, 's, 'p> Window<'a, 's, 'p> {
     pub fn decide(&mut self) -> Result<Finding, Stop> {
         Ok(match self.allows(&self.cell_flags())? {
             true => Finding::Possible,
-            false if !self.overflow.is_false() && self.satisfies(&[self.overflow.clone()])? => Finding::NeedsMoreRounds,
+            false if !self.overflow.is_false() && self.satisfies(std::slice::from_ref(&self.overflow.clone()))? => {
+                Finding::NeedsMoreRounds
+            }
             false => Finding::Impossible,
         })
     }

@@ -254,7 +254,8 @@ impl<'a> Writer<'a> {
                 (Some(Choice { expression: None, place }), _) => {
                     drop(self.refuse(*place, "a controller cannot choose a transition", "let an input decide"))
                 }
-                _ if at + 1 == count => (at > 0).then(|| self.function.line("} else {")).unwrap_or_default(),
+                _ if count == 1 => {}
+                _ if at + 1 == count => self.function.line("} else {"),
                 (Some(Choice { expression: Some(guard), .. }), opening) => {
                     let guard = self.expression(guard);
                     self.function.line(format!("{opening} ({}) {{", guard.text));
