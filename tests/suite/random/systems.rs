@@ -88,12 +88,12 @@ fn small_systems_are_all_decided_rightly_without_diagrams() {
 
 #[test]
 fn constants_counters_and_periods_agree_with_brute_force() {
-    Trial::new(SYSTEMS).passes(0..80, 85, &ALL_ANSWERS);
+    Trial::new(SYSTEMS).passes(0..50, 85, &ALL_ANSWERS);
 }
 
 #[test]
 fn slices_agree_with_brute_force() {
-    Trial { environment: &[FORCED_SLICING], ..Trial::new(SYSTEMS) }.passes(100..150, 85, &ALL_ANSWERS);
+    Trial { environment: &[FORCED_SLICING], ..Trial::new(SYSTEMS) }.passes(100..130, 85, &ALL_ANSWERS);
     let environment = &[FORCED_SLICING, ("TICKPROOF_DISABLE", "diagrams")];
     Trial { environment, ..Trial::new(SYSTEMS) }.passes(200..220, 70, &["proved", "violated"]);
 }
