@@ -26,30 +26,30 @@ use requirements::REQUIREMENTS;
 use systems::{FORCED_SLICING, SYSTEMS};
 use trial::{Tally, Trial};
 
-const BATCH: u64 = 250;
 const MOST_EXPLAINED: usize = 5;
 
 /// `TICKPROOF_RANDOM_CASES` is the number of files, and `TICKPROOF_RANDOM_SEED` the first seed.
 #[test]
-#[ignore = "takes hours"]
+#[ignore = "takes over an hour"]
 fn long_run() {
     let setting = |name, default| std::env::var(name).map_or(default, |number| number.parse().expect(name));
     let (cases, mut seed) = (setting("TICKPROOF_RANDOM_CASES", 100_000), setting("TICKPROOF_RANDOM_SEED", 1000));
+    // The sizes of the batches give each kind a like share of the time.
     let trials = [
-        (PROGRAMS, &[][..]),
-        (SYSTEMS, &[]),
-        (DEFINITIONS, &[]),
-        (AXIOMS, &[]),
-        (SYSTEMS, &[FORCED_SLICING]),
-        (REQUIREMENTS, &[]),
+        (PROGRAMS, &[][..], 200),
+        (SYSTEMS, &[], 100),
+        (DEFINITIONS, &[], 250),
+        (AXIOMS, &[], 250),
+        (SYSTEMS, &[FORCED_SLICING], 50),
+        (REQUIREMENTS, &[], 200),
     ];
     let (mut tally, mut explained) = (Tally::default(), 0);
-    for (generator, environment) in trials.into_iter().cycle() {
+    for (generator, environment, batch) in trials.into_iter().cycle() {
         let left = cases - (tally.right + tally.unknown + tally.wrong + tally.panics) as u64;
         if left == 0 {
             break;
         }
-        let (trial, seeds) = (Trial { generator, environment, timeout: "1" }, seed..seed + left.min(BATCH));
+        let (trial, seeds) = (Trial { generator, environment, timeout: "0.4" }, seed..seed + left.min(batch));
         seed = seeds.end;
         for (seed, outcome) in trial.run(seeds, &mut tally) {
             println!("seed {seed}, .{}: {outcome:?}", generator.extension);

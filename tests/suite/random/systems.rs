@@ -93,7 +93,8 @@ fn constants_counters_and_periods_agree_with_brute_force() {
 
 #[test]
 fn slices_agree_with_brute_force() {
-    Trial { environment: &[FORCED_SLICING], ..Trial::new(SYSTEMS) }.passes(100..130, 85, &ALL_ANSWERS);
+    // A violated check first uses up the rounds on its slice.
+    Trial { environment: &[FORCED_SLICING], timeout: "20", ..Trial::new(SYSTEMS) }.passes(100..130, 85, &ALL_ANSWERS);
     let environment = &[FORCED_SLICING, ("TICKPROOF_DISABLE", "diagrams")];
     Trial { environment, ..Trial::new(SYSTEMS) }.passes(200..220, 70, &["proved", "violated"]);
 }
