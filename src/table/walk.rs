@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cells::{Entry, Given};
 use super::columns::Columns;
@@ -53,7 +53,7 @@ struct Walk<'w> {
     world: World,
     progress: Progress,
     /// By column, what has been picked in this tick.
-    picks: Vec<(usize, Option<Value>)>,
+    picks: FxHashMap<usize, Vec<Option<Value>>>,
     failure: Option<Box<Stop>>,
     skipped: BTreeSet<Site>,
 }
@@ -97,7 +97,7 @@ impl Walker<'_> {
             state: from.state,
             world,
             progress,
-            picks: Vec::new(),
+            picks: FxHashMap::default(),
             failure: None,
             skipped: BTreeSet::new(),
         };
@@ -181,7 +181,7 @@ impl Walker<'_> {
 
     fn pick(&self, walk: &mut Walk, variable: &Variable, condition: &Term) {
         let (subject, column) = (variable.term(), self.columns.position(&variable.term()));
-        let run = walk.picks.iter().filter(|(own, _)| Some(*own) == column).count();
+        let run = column.and_then(|column| walk.picks.get(&column)).map_or(0, Vec::len);
         let given = column.and_then(|column| walk.entry.cell(column)?.at_run(run).cloned());
         let value = given.or_else(|| {
             let (domain, held) = (
@@ -208,7 +208,7 @@ impl Walker<'_> {
             }
             if let (Action::Havoc(..), Some(column)) = (&edge.action, self.columns.position(&variable.term())) {
                 let value = self.machine.evaluate(&walk.state, &variable.term(), &mut walk.world, oracle);
-                walk.picks.push((column, value.term().as_value().cloned()));
+                walk.picks.entry(column).or_default().push(value.term().as_value().cloned());
             }
             if matches!(self.machine.read(&walk.state, &variable.term()), Some(Datum::Scalar(value)) if value.is_huge())
             {
@@ -248,7 +248,7 @@ impl Walker<'_> {
             }
             let found = machine.evaluate(&walk.state, &column.subject, &mut walk.world, oracle);
             let Datum::Scalar(found) = found else { return Err(Snag::Open) };
-            let picks = Vec::from_iter(walk.picks.iter().filter(|(own, _)| own == position).map(|(_, it)| it.clone()));
+            let picks = walk.picks.remove(position).unwrap_or_default();
             let is_alike = |(given, picked): (&Option<Value>, &Option<Value>)| given.is_none() || given == picked;
             match given {
                 Given::Runs(runs) if runs.len() != picks.len() || !runs.iter().zip(&picks).all(is_alike) => {

@@ -107,3 +107,10 @@ initial phase scan { run N; terminate; }";
     let finished = follow(source, "tick,N.on\n0,true\n", "");
     assert!(finished.status == 3 && finished.errors.contains("could not evaluate"), "{finished:?}");
 }
+
+#[test]
+fn a_tick_that_picks_without_end_stops_at_the_limit() {
+    let source = "node N { var a: bool = false; update { while (true) { havoc a; } } }
+        initial phase p { run N; terminate; }";
+    follow(source, "tick\n0\n", "").exits(3).says("still running after 1000000 steps");
+}
