@@ -6,10 +6,13 @@ use rustc_hash::FxHashMap;
 use super::translate::Translator;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::{Action, CheckKind, EXIT, GraphBuilder, Location, Role, Site};
-use crate::logic::{Domain, Routine, Term, Variable, VariableName};
+use crate::logic::{Domain, Operator, Routine, Term, Variable, VariableName};
 use crate::model::typed::{Case, Clause, Expression, ExpressionKind, LabelId, Statement, StatementKind};
 use crate::text::Dialect;
 use crate::text::Place;
+
+/// Members times the size of the value that is assigned to one of them.
+const MOST_NARROWED: usize = 300_000;
 
 /// A statement that `break` can leave.
 struct Enclosing {
@@ -316,12 +319,14 @@ impl<'t, 'a> Lowering<'t, 'a> {
                 target = map;
             }
             let (targets, value) = (self.targets(target), self.translator.term(value));
+            let is_narrowed = targets.len() * value.size() as usize <= MOST_NARROWED;
             for (meant, variable) in targets {
                 if meant.is_true() && assigned.contains_key(&variable) {
                     let message = format!("`{variable}` is assigned twice in one statement");
                     self.translator.error(Code::IllegalWrite, whole.place, message);
                 }
-                let written = variable.term().store(&indices, value.clone());
+                let own = if is_narrowed { narrowed(&value, &meant) } else { value.clone() };
+                let written = variable.term().store(&indices, own);
                 let known = assigned.entry(variable.clone()).or_insert(variable.term());
                 *known = meant.choose(&written, known);
                 self.translator.stored(&variable, known);
@@ -329,4 +334,14 @@ impl<'t, 'a> Lowering<'t, 'a> {
         }
         Action::Assign(assigned.into_iter().collect())
     }
+}
+
+/// A value as it is where indices equal constants. After `a[i] := b[i]`, a member of `a` so depends on one of `b`.
+fn narrowed(value: &Term, meant: &Term) -> Term {
+    meant.conjuncts().iter().fold(value.clone(), |value, part| match part.as_operation() {
+        Some((Operator::Equal, [index, known] | [known, index])) if known.as_value().is_some() => {
+            value.rewrite(&mut |each| (each == index).then(|| known.clone()))
+        }
+        _ => value,
+    })
 }

@@ -283,3 +283,24 @@ fn each_standard_template_keeps_its_invariants_and_its_promise_on_free_inputs() 
         assert!(list(&report["checks"]).iter().any(is_standard), "{instance}");
     }
 }
+
+#[test]
+fn a_member_written_at_a_computed_index_gets_the_value_for_that_index() {
+    let source = "const N: int = 24;
+        node In { var hot[1..N]: bool = false; }
+        node Scan {
+          var at: int in 1..N = N;
+          var alarm[1..N]: bool = false;
+          var mark[1..N]: int = 0;
+          update { at := at mod N + 1; alarm[at] := In.hot[at]; mark[at] := 2 * at; }
+        }
+        initial phase scan { run In, Scan; terminate; }
+        requirement Marked: Scan.mark[7] == 0 || Scan.mark[7] == 14;
+        requirement Seen: held(In.hot[7], N) ==> Scan.alarm[7];
+        requirement Early: held(In.hot[7], N - 1) ==> Scan.alarm[7];
+        requirement Other: held(In.hot[8], N) ==> Scan.alarm[7];";
+    let report = check_all("phase", &[source], &[]).remove(0);
+    let named = list(&report["checks"]).iter().filter(|check| check["name"].is_string());
+    let statuses: Vec<_> = named.map(|check| check["status"].as_str().unwrap()).collect();
+    assert_eq!(statuses, ["proved", "proved", "violated", "violated"], "{:#}", report["diagnostics"]);
+}
