@@ -1,24 +1,31 @@
-"""For each engine, the files that are decided with all engines and not without that one."""
+"""For each engine, some files that are decided with all engines and not without that one."""
 
 import argparse
+import itertools
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
 ENGINES = [
     "Diagrams",
     "Given",
-    "Learn",
+    "Learn(Deep)",
+    "Learn(Wary)",
+    "Learn(Faithful)",
+    "Learn(Glance)",
     "Guess(Bounds)",
     "Guess(Relations)",
     "Guess(Cases)",
     "Guess(Ranges)",
     "Guess(Polynomials)",
-    "Spacer",
+    "Spacer(Plain)",
+    "Spacer(GlobalGuidance)",
     "Induction",
     "Unroll",
     "Hunt",
+    "Follow",
     "Axioms",
 ]
 
@@ -34,20 +41,30 @@ def check(binary: str, path: Path, disabled: str) -> tuple[bool, str]:
     return not is_open, result.stderr
 
 
+def likeliest_first(engine: str, logs: dict[Path, str]) -> list[Path]:
+    """The files in which the engine decided a check, those that took the most turns first."""
+    deciding = re.compile(rf" {re.escape(engine.lower())}: .* [1-9]\d* decided")
+    paths = [path for path, log in logs.items() if deciding.search(log)]
+    return sorted(paths, key=lambda path: -logs[path].count(" decided"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary")
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("engines", nargs="*", default=ENGINES)
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--engines", nargs="+", default=ENGINES)
+    parser.add_argument("--enough", type=int, default=2, help="wins after which to go on to the next engine")
     arguments = parser.parse_args()
-    paths = sorted(p for p in arguments.folder.rglob("*") if p.suffix in (".bpl", ".phase"))
+    files = (path for folder in arguments.folders for path in folder.rglob("*"))
+    paths = sorted(path for path in files if path.suffix in (".bpl", ".phase", ".lus"))
     results = {path: check(arguments.binary, path, "") for path in paths}
     logs = {path: log for path, (is_decided, log) in results.items() if is_decided}
     print(f"{len(logs)} of {len(paths)} files are decided", flush=True)
     for engine in arguments.engines:
-        tried = [path for path, log in logs.items() if f" {engine.lower()}" in log]
-        wins = [path.stem for path in tried if not check(arguments.binary, path, engine)[0]]
-        print(f"{engine}: runs on {len(tried)}, alone wins {len(wins)}:", *wins, flush=True)
+        tried = likeliest_first(engine, logs)
+        wins = (path.stem for path in tried if not check(arguments.binary, path, engine)[0])
+        some = itertools.islice(wins, arguments.enough)
+        print(f"{engine}: decides checks in {len(tried)}, alone wins:", *some, flush=True)
 
 
 if __name__ == "__main__":

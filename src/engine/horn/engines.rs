@@ -14,7 +14,8 @@ use crate::smt::{Session, Stop, Work};
 /// One verification condition, with the invariants that the user states.
 #[derive(Default)]
 pub struct Given {
-    attempts: usize,
+    /// How many of `INNER_ROUNDS` are known to be too few.
+    too_few: usize,
 }
 
 pub struct Guess(pub Level);
@@ -28,7 +29,7 @@ pub struct Induction {
 pub struct Axioms;
 
 /// Rounds for which the loops inside a tick are unrolled, so that they need no invariant.
-const INNER_ROUNDS: [usize; 2] = [3, 16];
+const INNER_ROUNDS: [usize; 4] = [3, 5, 8, 16];
 const DEPTHS: [usize; 7] = [1, 2, 3, 4, 6, 10, 16];
 
 impl Engine for Given {
@@ -41,18 +42,19 @@ impl Engine for Given {
             // An invariant can speak of a variable that the next tick overwrites, and still tell about the others.
             let kept: indexmap::IndexSet<_> = claimed(&program).iter().flat_map(Term::variables).collect();
             let kept: Vec<_> = kept.into_iter().filter(|it| !matches!(it.name(), VariableName::Old(..))).collect();
-            self.attempts += 1;
-            for rounds in INNER_ROUNDS.iter().take(self.attempts) {
+            while let Some(rounds) = INNER_ROUNDS.get(self.too_few) {
                 let cuts = Cuts { at: vec![heads[0]], rounds: Some(*rounds), kept: kept.clone() };
-                match with_stated(attempt, &Clauses::new(program.clone(), cuts)) {
-                    Err(Stop::GaveUp(_)) if heads.len() > 1 => {}
-                    result => return result.and_then(|()| verdict(attempt, allowed)),
+                let clauses = Clauses::new(program.clone(), cuts);
+                if !overflows(attempt, &clauses)? {
+                    match with_stated(attempt, &clauses) {
+                        Err(Stop::GaveUp(_)) if heads.len() > 1 => break,
+                        result => return result.and_then(|()| verdict(attempt, allowed)),
+                    }
                 }
+                self.too_few += 1;
             }
+            self.too_few = INNER_ROUNDS.len();
             with_stated(attempt, &Clauses::new(program, Cuts { kept, ..Cuts::default() }))?;
-            if self.attempts < INNER_ROUNDS.len() {
-                return Err(Stop::Spent);
-            }
         } else {
             let (erased, known) = (problem.erased(), attempt.lemmas());
             let session = &mut Session::new(attempt.lease, attempt.budget);
@@ -71,6 +73,19 @@ fn verdict(attempt: &Attempt, allowed: Work) -> Result<(), Stop> {
     if attempt.budget.used() > allowed.share(3) { Err(Stop::Spent) } else { Ok(()) }
 }
 
+/// Whether an inner loop can outlast its rounds although all stated invariants hold.
+fn overflows(attempt: &mut Attempt, clauses: &Clauses) -> Result<bool, Stop> {
+    let lemmas = given(clauses).candidates;
+    let mut session = Session::searching(attempt.lease, attempt.budget, &clauses.program);
+    session.assert(&*clauses.program.axioms);
+    for block in clauses.blocks.iter().filter(|block| !block.overflow.is_false()) {
+        if !session.refutes(&[clauses.assuming(block, &lemmas), vec![block.overflow.clone()]].concat())? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 fn with_stated(attempt: &mut Attempt, clauses: &Clauses) -> Result<(), Stop> {
     let hand_in = |attempt: &mut Attempt, lemmas: Lemmas| {
         let why = explain(Method::Stated, clauses, &lemmas);
@@ -82,12 +97,16 @@ fn with_stated(attempt: &mut Attempt, clauses: &Clauses) -> Result<(), Stop> {
     if !matches!(result, Err(Stop::GaveUp(_))) {
         return result;
     }
+    tracing::debug!("as stated: {result:?} after {:?}", attempt.budget.used());
     let patience = attempt.budget.work_left().share(6);
     let mut session = Session::searching(attempt.lease, attempt.budget, &clauses.program);
     loop {
         let doubtful = clauses.doubtful(&lemmas, &mut session)?;
         lemmas.iter_mut().zip(&doubtful).for_each(|(own, doubtful)| own.retain(|lemma| !doubtful.contains(lemma)));
         let kept = houdini(clauses, &lemmas, Guesses::stated(doubtful.clone()), patience, &mut session)?;
+        for lemma in doubtful.iter().zip(&kept).flat_map(|(all, kept)| all.iter().filter(|it| !kept.contains(it))) {
+            tracing::debug!("not kept: {lemma}");
+        }
         let is_settled = kept == doubtful || lemmas.iter().all(Vec::is_empty);
         lemmas.iter_mut().zip(kept).for_each(|(own, kept)| own.extend(kept));
         if is_settled {

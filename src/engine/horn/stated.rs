@@ -13,7 +13,13 @@ pub fn claimed(program: &Program) -> IndexSet<Term> {
     let is_claim = |edge: &&Edge| {
         matches!(edge.role, Role::Failed(CheckKind::Invariant | CheckKind::Requirement | CheckKind::Cover))
     };
-    program.edges().filter(is_claim).flat_map(|edge| edge.action.terms()[0].negated().conjuncts()).collect()
+    // Before the first tick, `old` reads the present values. That form of a claim says nothing of later points.
+    let looks_back =
+        |edge: &&Edge| edge.action.reads().iter().any(|variable| matches!(variable.name(), VariableName::Old(..)));
+    let of_two_points: IndexSet<_> = program.edges().filter(is_claim).filter(looks_back).map(Edge::check).collect();
+    let edges =
+        program.edges().filter(is_claim).filter(|edge| looks_back(edge) || !of_two_points.contains(&edge.check()));
+    edges.flat_map(|edge| edge.action.terms()[0].negated().conjuncts()).collect()
 }
 
 pub fn stated(program: &Program) -> IndexSet<Term> {

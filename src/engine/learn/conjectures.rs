@@ -10,19 +10,13 @@ use super::explorer::Explorer;
 use super::generalise::{Generaliser, Offence, members};
 use super::machine::{Machine, ROUND, START};
 use super::preimage::{Preimage, number};
+use super::selection::Selector;
+use super::style::Style;
 use crate::exec::Bindings;
 use crate::exec::word_value;
 use crate::ir::Check;
 use crate::logic::{Sort, Term, Value};
 use crate::smt::{Answer, Budget, Session, Stop, Work, flag};
-
-/// Learners of different styles get stuck on different systems.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Style {
-    Deep,
-    Broad,
-    Wary,
-}
 
 enum Standing {
     Open,
@@ -56,14 +50,13 @@ pub struct Conjectures {
     /// That of the round, with the faults added.
     circuit: Circuit,
     stated: Circuit,
-    generaliser: Generaliser,
+    style: Style,
+    selector: Selector,
     /// How many samples every conjecture has been tried on.
     tried: usize,
     /// How many conjectures the session knows.
     sent: usize,
     asked: IndexSet<(usize, usize)>,
-    /// Whether the newest open conjecture comes first, or the oldest.
-    is_deep: bool,
     pub stuck_at: FxHashMap<Check, Bindings>,
 }
 
@@ -81,11 +74,11 @@ impl Conjectures {
             goals,
             circuit,
             stated: own,
-            generaliser: Generaliser::new(style == Style::Wary),
+            style,
+            selector: Selector::default(),
             tried: 0,
             sent: 0,
             asked,
-            is_deep: style != Style::Broad,
             stuck_at,
         };
         let blocks = [START, ROUND].map(|stage| &machine.clauses.blocks[stage]);
@@ -134,7 +127,24 @@ impl Conjectures {
 
     /// All that a check rests on so far, the nearest first.
     fn basis(&self, check: &Check) -> IndexSet<usize> {
-        let (mut basis, mut next) = (IndexSet::from([self.goals[check], NO_OVERFLOW]), 0);
+        self.supports(IndexSet::from([self.goals[check], NO_OVERFLOW]))
+    }
+
+    /// The cubes that are worth keeping for a fresh start: those known to be unreachable, and those without numbers.
+    pub fn keepsakes(&self) -> Vec<Cube> {
+        let is_supported = |at: &usize| matches!(self.all[*at].standing, Standing::Supported(_));
+        let keepsake = |(at, each): (usize, &Conjecture)| match &each.subject {
+            Subject::Outside(cube) if is_supported(&at) => {
+                let is_plain = cube.0.iter().all(|literal| matches!(literal, Literal::Among(..)));
+                (is_plain || self.supports(IndexSet::from([at])).iter().all(is_supported)).then(|| cube.clone())
+            }
+            _ => None,
+        };
+        self.all.iter().enumerate().filter_map(keepsake).collect()
+    }
+
+    fn supports(&self, mut basis: IndexSet<usize>) -> IndexSet<usize> {
+        let mut next = 0;
         while let Some(&at) = basis.get_index(next) {
             if let Standing::Supported(support) = &self.all[at].standing {
                 basis.extend(support);
@@ -211,7 +221,7 @@ impl Conjectures {
     ) -> Result<bool, Stop> {
         self.review(explorer);
         let open = self.basis(check).into_iter().filter(|at| matches!(self.all[*at].standing, Standing::Open));
-        let Some(at) = (if self.is_deep { open.max() } else { open.min() }).filter(|_| !self.is_hopeless(check)) else {
+        let Some(at) = open.max().filter(|_| !self.is_hopeless(check)) else {
             return Ok(false);
         };
         if !self.all[at].holds_at_start {
@@ -261,7 +271,8 @@ impl Conjectures {
         let is_whole = |wire: Wire| *machine.state[wire].sort() == Sort::Int;
         for attacks in (0..=MOST_ATTACKS).rev() {
             members(cube, &explorer.samples).is_clear().then_some(())?;
-            let wider = self.generaliser.generalise(cube, offence, &is_whole, &explorer.samples, budget);
+            let (style, selector, samples) = (self.style, &self.selector, &explorer.samples);
+            let wider = Generaliser { style, selector, offence, is_whole: &is_whole, samples }.generalise(cube, budget);
             if attacks == 0 || !explorer.attack(machine, &wider, budget) {
                 return Some(wider);
             }
@@ -304,7 +315,9 @@ impl Conjectures {
         let brief = preimage.cube();
         general.into_iter().for_each(|wire| preimage.explain(wire));
         let cubes = [brief, preimage.cube()];
-        let offence = Offence { change: (0..size).map(|part| preimage.change(part, round.next[part])).collect(), near };
+        let next = round.next.iter().map(|wire| preimage.value(*wire).to_f64().value()).collect();
+        let offence =
+            Offence { next, change: (0..size).map(|part| preimage.change(part, round.next[part])).collect(), near };
         if at == self.goals[check] {
             let parts: std::collections::BTreeSet<_> = cubes[0].0.iter().flat_map(Literal::wires).collect();
             self.stuck_at.insert(
@@ -320,7 +333,7 @@ impl Conjectures {
                 if self.all.iter().any(|known| known.lemma == lemma) {
                     return Ok(false);
                 }
-                self.generaliser.note_use(&cube);
+                self.selector.note_use(&cube);
                 self.add(
                     Subject::Outside(cube),
                     lemma.clone(),

@@ -43,7 +43,7 @@ pub fn covering_runs(program: &Program, checks: &[Check], observed: &[Variable],
     let question = Question::new(program, checks);
     for machine in INNER_ROUNDS.iter().map_while(|rounds| Machine::keeping(&question, *rounds, observed.to_vec()).ok())
     {
-        let (mut explorer, stage) = (Explorer::new(&machine, 0), machine.round());
+        let (mut explorer, stage) = (Explorer::new(&machine), machine.round());
         // A check that never fails keeps the runs going.
         explorer.wanted = vec![Check::probe("nothing")];
         explorer.explore(&machine, &budget.granting(EXPLORING));

@@ -3,11 +3,13 @@
 use indexmap::IndexSet;
 
 use super::census::census;
-use super::conjectures::{Conjectures, Style};
-use super::evident::evident;
+use super::conjectures::Conjectures;
+use super::cube::Cube;
+use super::evident::{by_mode, evident};
 use super::explorer::Explorer;
 use super::machine::Machine;
 use super::runner::Runner;
+use super::style::Style;
 use crate::engine::attempt::{Attempt, Engine};
 use crate::engine::horn::{explain, stated};
 use crate::engine::threads::locked;
@@ -22,6 +24,8 @@ const QUESTIONS: usize = 30;
 /// Runs and conjectures take turns, each with so much work.
 const EXPLORING: Work = Work::thousands(60);
 const ARGUING: Work = Work::thousands(300);
+/// The work without a decision after which a learner starts afresh, unless its style is to go deep.
+const PATIENCE: Work = Work::thousands(1500);
 /// A probe serves only a warning, which is not worth a longer replay.
 const LONGEST_PROBE: u64 = 200;
 /// A longer trace is left to the engines that find the shortest.
@@ -49,6 +53,10 @@ struct Progress {
     exploring: Work,
     /// In rounds.
     longest_trace: u64,
+    style: Style,
+    /// The work since a check was last decided, and how much of that leads to a fresh start.
+    fruitless: Work,
+    patience: Work,
 }
 
 impl Engine for Learn {
@@ -89,22 +97,27 @@ impl Progress {
     fn new(attempt: &Attempt, inner_rounds: usize, style: Style) -> Result<Progress, Stop> {
         let machine = Machine::new(&attempt.problem.question, inner_rounds)?;
         attempt.budget.charge(Work(10 * machine.round().circuit.gates.len() as u64));
-        let stated =
-            stated(&machine.clauses.program).into_iter().filter(|lemma| machine.clauses.predicates[0].admits(lemma));
-        let conjectures = Conjectures::new(&machine, &attempt.known.open, stated.collect(), style);
+        let conjectures = conjectures(&machine, attempt, style);
         Ok(Progress {
-            explorer: Explorer::new(&machine, (style == Style::Broad).into()),
+            explorer: Explorer::new(&machine),
             machine,
             conjectures,
             turn: 0,
             exploring: EXPLORING,
             longest_trace: u64::MAX,
+            style,
+            fruitless: Work(0),
+            patience: if style == Style::Deep { Work::UNLIMITED } else { PATIENCE },
         })
     }
 
     fn work(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
         while !attempt.known.open.is_empty() && !self.explorer.has_overflowed {
             attempt.budget.check()?;
+            if self.fruitless > self.patience {
+                self.start_afresh(attempt);
+            }
+            let (open, used) = (attempt.known.open.len(), attempt.budget.used());
             self.explorer.wanted.clone_from(&attempt.known.open);
             let is_stuck = attempt.known.open.iter().all(|check| self.conjectures.is_hopeless(check));
             self.explorer.explore(&self.machine, &attempt.budget.part(self.exploring));
@@ -112,14 +125,30 @@ impl Progress {
             self.refute(attempt);
             if self.turn == 0 {
                 self.try_census(attempt);
-                self.conjectures.suggest(&self.machine, evident(&self.machine, &self.explorer.samples));
+                self.suggest(Vec::new());
             }
             let argued = self.argue(attempt);
             self.refute(attempt);
             self.prove(attempt)?;
+            let spent = self.fruitless.0 + attempt.budget.used().0 - used.0;
+            self.fruitless = Work(if attempt.known.open.len() < open { 0 } else { spent });
             argued.and(if is_stuck { Err(Stop::Spent) } else { Ok(()) })?;
         }
         Ok(())
+    }
+
+    /// One bad early lemma can cost all the time, and with more samples the next try goes another way.
+    fn start_afresh(&mut self, attempt: &Attempt) {
+        let kept = self.conjectures.keepsakes();
+        self.conjectures = conjectures(&self.machine, attempt, self.style);
+        self.suggest(kept);
+        (self.fruitless, self.patience) = (Work(0), Work(self.patience.0 * 3 / 2));
+    }
+
+    fn suggest(&mut self, kept: Vec<Cube>) {
+        let (machine, samples) = (&self.machine, &self.explorer.samples);
+        let modal = if self.style == Style::Deep { Vec::new() } else { by_mode(machine, samples) };
+        self.conjectures.suggest(machine, [evident(machine, samples), kept, modal].concat());
     }
 
     fn try_census(&self, attempt: &mut Attempt) {
@@ -148,7 +177,10 @@ impl Progress {
     }
 
     fn refute(&mut self, attempt: &mut Attempt) {
-        for (check, scenario) in std::mem::take(&mut self.explorer.found) {
+        let mut found = std::mem::take(&mut self.explorer.found);
+        // A long replay can use up the time, so the short ones go first.
+        found.sort_by_cached_key(|check, it| (it.rounds(), attempt.known.open.iter().position(|open| open == check)));
+        for (check, scenario) in found {
             self.conjectures.abandon(&check);
             if check.kind == crate::ir::CheckKind::Probe && scenario.rounds() > LONGEST_PROBE {
                 attempt.known.open.retain(|other| *other != check);
@@ -197,4 +229,9 @@ impl Progress {
         }
         Ok(())
     }
+}
+
+fn conjectures(machine: &Machine, attempt: &Attempt, style: Style) -> Conjectures {
+    let stated = stated(&machine.clauses.program).into_iter().filter(|it| machine.clauses.predicates[0].admits(it));
+    Conjectures::new(machine, &attempt.known.open, stated.collect(), style)
 }

@@ -10,6 +10,8 @@ use super::samples::Samples;
 use crate::exec::word_value;
 use crate::logic::{Rational, Sort};
 
+const MOST_BY_MODE: usize = 120;
+
 /// Cubes that no sample is in.
 pub fn evident(machine: &Machine, samples: &Samples) -> Vec<Cube> {
     [ranges(machine, samples), outputs(machine, samples)].concat()
@@ -57,5 +59,47 @@ fn outputs(machine: &Machine, samples: &Samples) -> Vec<Cube> {
             }
         }
     }
+    cubes
+}
+
+/// What stays put in some modes: a flag, another mode, or a number at the end of its range.
+pub fn by_mode(machine: &Machine, samples: &Samples) -> Vec<Cube> {
+    let member_count = |wire: usize| match machine.state[wire].sort() {
+        Sort::Enum(sort) => Some(sort.members.len()),
+        Sort::Bool => Some(2),
+        _ => None,
+    };
+    let is_enum = |wire: &usize| matches!(machine.state[*wire].sort(), Sort::Enum(_));
+    let mut facts = Vec::new();
+    for wire in 0..machine.state.len() {
+        let count = member_count(wire).unwrap_or(0);
+        facts.extend((0..count).map(|own| Literal::Among(wire, (0..count).map(|member| member == own).collect())));
+    }
+    for Cube(literals) in ranges(machine, samples) {
+        let [Literal::Bound(beyond)] = &literals[..] else { continue };
+        let touched = if beyond.is_whole { &beyond.least - Rational::ONE } else { beyond.least.clone() };
+        let inward = beyond.factors.iter().map(|(wire, factor)| (*wire, -factor)).collect();
+        facts.extend(Bound::new(inward, -touched, true, |_| beyond.is_whole).map(Literal::Bound));
+    }
+    let (mut cubes, count) = (Vec::new(), samples.all.len());
+    let facts = Vec::from_iter(facts.into_iter().map(|fact| (fact.select(&samples.columns, count), fact)));
+    let has_enums = (0..machine.state.len()).any(|wire| is_enum(&wire));
+    let modes = (0..machine.state.len()).filter(|wire| is_enum(wire) || !has_enums);
+    for (mode, members) in modes.filter_map(|it| Some((it, member_count(it)?))) {
+        let mut visits = vec![0; members];
+        samples.columns[mode].iter().for_each(|member| visits[*member as usize] += 1);
+        let is_new = |fact: &Literal| match fact {
+            Literal::Among(wire, _) => (!is_enum(wire), *wire) > (!is_enum(&mode), mode),
+            Literal::Bound(_) => true,
+        };
+        for (holding, fact) in facts.iter().filter(|(holding, fact)| !holding.is_clear() && is_new(fact)) {
+            let mut never = Vec::from_iter(visits.iter().map(|count| *count > 0));
+            holding.ones().for_each(|sample| never[samples.columns[mode][sample] as usize] = false);
+            if never.contains(&true) {
+                cubes.push(Cube(vec![fact.clone(), Literal::Among(mode, never)]));
+            }
+        }
+    }
+    cubes.truncate(MOST_BY_MODE);
     cubes
 }

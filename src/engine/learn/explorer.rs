@@ -20,7 +20,10 @@ const MOST_COMBINATIONS: usize = 6_000;
 /// In words, for all samples together.
 const MOST_KEPT: usize = 4_000_000;
 const MOST_TARGETS: usize = 10;
-const MOST_REPAIRS: usize = 40;
+/// The share of the runs that start from the holder of a record.
+const FROM_CHAMPIONS: f64 = 0.2;
+/// In rounds.
+const SHORTLY_BEFORE: u64 = 3;
 const DEEPEST: u64 = 1_000_000;
 
 pub struct Explorer {
@@ -39,13 +42,15 @@ pub struct Explorer {
     pub targets: Vec<Cube>,
     /// The samples from which runs start.
     frontier: Vec<usize>,
+    /// The sample that holds each record.
+    champions: IndexMap<(usize, u64), usize>,
 }
 
 impl Explorer {
-    pub fn new(machine: &Machine, seed: u64) -> Explorer {
-        let (wanted, found, blocked, targets, frontier) = Default::default();
-        let (samples, novelty, dice) = (Samples::new(&machine.state), Novelty::new(machine), Dice::seed_from_u64(seed));
-        Explorer { samples, novelty, dice, wanted, found, has_overflowed: false, blocked, targets, frontier }
+    pub fn new(machine: &Machine) -> Explorer {
+        let (wanted, found, blocked, targets, frontier, champions) = Default::default();
+        let (samples, novelty, dice) = (Samples::new(&machine.state), Novelty::new(machine), Dice::seed_from_u64(0));
+        Explorer { samples, novelty, dice, wanted, found, has_overflowed: false, blocked, targets, frontier, champions }
     }
 
     /// Until the work is spent, or little has been new for long.
@@ -141,6 +146,9 @@ impl Explorer {
 
     /// One of those from which few runs have started.
     fn pick(&mut self, known: usize) -> Option<usize> {
+        if self.frontier.len() == known && !self.champions.is_empty() && self.dice.random_bool(FROM_CHAMPIONS) {
+            return Some(self.champions[self.dice.random_range(0..self.champions.len())]);
+        }
         let some: Vec<_> = (0..3).filter_map(|_| self.frontier.choose(&mut self.dice).copied()).collect();
         let rank = |at: &usize| (self.samples.all[*at].visits, self.samples.all[*at].origin.depth);
         let chosen = self.frontier.get(known).copied().or(some.into_iter().min_by_key(rank))?;
@@ -153,11 +161,20 @@ impl Explorer {
         self.samples.add(state, origin);
     }
 
+    /// Faults lurk where something else happens just before a timer expires. The runner has leapt so many rounds.
+    fn keep_shortly_before(&mut self, runner: &Runner, origin: Origin, rounds: u64) {
+        for early in [SHORTLY_BEFORE, rounds / 32].into_iter().filter(|it| (SHORTLY_BEFORE..rounds / 2).contains(it)) {
+            let back = |(word, step): (&i64, &i64)| word.saturating_sub(step.saturating_mul(early as i64));
+            let state = Vec::from_iter(runner.state.iter().zip(&runner.change).map(back));
+            self.keep(&state, origin.earlier(early), true);
+        }
+    }
+
     /// Notes what fails in the round that was evaluated, and returns whether the machine has seen all of that round.
     fn watch(&mut self, runner: &Runner, origin: Origin) -> bool {
         for (check, _) in runner.stage.failures.iter().filter(|(_, wire)| runner.values[**wire] != 0) {
             if self.wanted.contains(check)
-                && self.found.get(check).is_none_or(|known| known.rounds() > 2 * origin.depth)
+                && self.found.get(check).is_none_or(|known| 4 * known.rounds() > 5 * origin.depth)
             {
                 self.found.insert(check.clone(), self.samples.scenario(origin));
             }
@@ -238,6 +255,7 @@ impl Explorer {
         let mut longest = 1
             + ((3 * self.novelty.horizon as u64)
                 >> [0, 0, 1, 3, 6, 9][self.dice.random_range(0..if steps > 128 { 1 } else { 6 })]);
+        let mut records = IndexMap::new();
         for _ in 0..steps {
             let mut rounds = runner.calm_rounds(longest);
             if rounds > 1 && !self.targets.is_empty() {
@@ -264,9 +282,24 @@ impl Explorer {
             if is_hit || has_room && (news == News::Pair || news == News::Combination && kept < MOST_COMBINATIONS) {
                 self.keep(&runner.state, origin, is_hit || news == News::Pair);
             }
+            if has_room && news == News::Pair {
+                self.keep_shortly_before(runner, origin, rounds);
+            }
+            if has_room {
+                self.novelty
+                    .note_records(&runner.state, |record| _ = records.insert(record, (origin, runner.state.clone())));
+            }
             if runner.is_at_rest() || longest == 0 {
                 break;
             }
+        }
+        records.sort_by_key(|_, (origin, _)| origin.rounds);
+        let mut last = None;
+        for (record, (origin, state)) in records {
+            if last.replace(origin.rounds) != Some(origin.rounds) {
+                self.keep(&state, origin, false);
+            }
+            self.champions.insert(record, self.samples.all.len() - 1);
         }
         if origin.rounds > 0
             && self.samples.all.len() * runner.state.len() < MOST_KEPT
@@ -275,87 +308,6 @@ impl Explorer {
             self.keep(&runner.state, origin, true);
         }
         origin
-    }
-
-    pub fn vary(&mut self, runner: &mut Runner) {
-        let inputs = &runner.stage.inputs;
-        if inputs.is_empty() {
-            return;
-        }
-        let first = self.dice.random_range(0..inputs.len());
-        match self.dice.random_range(0..16) {
-            0 => (0..inputs.len()).for_each(|at| self.redraw(runner, at)),
-            // Sensors of one kind mostly agree.
-            1 | 2 => {
-                let (word, kind) =
-                    (inputs[first].draw(&mut self.dice), |at: usize| (inputs[at].range, inputs[at].grain));
-                (0..inputs.len()).filter(|at| kind(*at) == kind(first)).for_each(|at| runner.inputs[at] = word);
-            }
-            8 | 9 => {
-                let numbers = (0..inputs.len()).filter(|at| inputs[*at].grain > 0 || first % 2 == 0);
-                numbers.for_each(|at| runner.inputs[at] = inputs[at].usual.unwrap_or(runner.inputs[at]));
-                self.redraw(runner, first);
-            }
-            3..=7 => {
-                for _ in 0..3 {
-                    let at = self.dice.random_range(0..inputs.len());
-                    self.redraw(runner, at);
-                }
-            }
-            _ => self.redraw(runner, first),
-        }
-    }
-
-    fn redraw(&mut self, runner: &mut Runner, at: usize) {
-        let input = &runner.stage.inputs[at];
-        let aimed =
-            (!input.comparisons.is_empty() && self.dice.random_bool(0.3)).then(|| self.aim(runner, at)).flatten();
-        let flipped = (input.range == (0, 1)).then(|| i64::from(runner.inputs[at] == 0));
-        runner.inputs[at] = aimed.or(flipped).unwrap_or_else(|| input.draw(&mut self.dice));
-    }
-
-    /// A value at or next to the edge of one of the input's comparisons.
-    fn aim(&mut self, runner: &mut Runner, at: usize) -> Option<i64> {
-        let (input, before) = (&runner.stage.inputs[at], runner.inputs[at]);
-        let [left, right] = *input.comparisons.choose(&mut self.dice)?;
-        let [second, first] = [before.saturating_add(input.grain), before].map(|word| {
-            runner.inputs[at] = word;
-            runner.evaluate();
-            i128::from(runner.values[left]) - i128::from(runner.values[right])
-        });
-        let shift = (first * i128::from(input.grain)).checked_div(first - second)?;
-        let nudge = input.grain * [0, 0, -1, 1][self.dice.random_range(0..4)];
-        Some(input.clamp(i64::try_from(i128::from(before) + shift).ok()?.saturating_add(nudge)))
-    }
-
-    /// Changes the inputs that unmet assumptions are about. Returns whether the round then ends or fails.
-    pub fn repair(&mut self, runner: &mut Runner) -> bool {
-        let stage = runner.stage;
-        for _ in 0..MOST_REPAIRS {
-            let fails =
-                |runner: &Runner, check| stage.failures.get(check).is_some_and(|wire| runner.values[*wire] != 0);
-            if runner.evaluate() || runner.values[stage.overflow] != 0 {
-                return true;
-            }
-            if self.wanted.iter().any(|check| {
-                check.kind != crate::ir::CheckKind::Probe && !self.found.contains_key(check) && fails(runner, check)
-            }) {
-                return true;
-            }
-            let unmet = stage.demands.iter().filter(|(wire, _)| runner.values[*wire] == 0);
-            let Some(culprits) =
-                unmet.map(|(_, inputs)| inputs.choose(&mut self.dice).copied()).take(8).collect::<Option<Vec<_>>>()
-            else {
-                break;
-            };
-            for at in culprits {
-                let aimed = (!stage.inputs[at].comparisons.is_empty() && self.dice.random_bool(0.8))
-                    .then(|| self.aim(runner, at))
-                    .flatten();
-                runner.inputs[at] = aimed.unwrap_or_else(|| stage.inputs[at].draw(&mut self.dice));
-            }
-        }
-        false
     }
 }
 

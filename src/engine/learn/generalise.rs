@@ -1,13 +1,14 @@
 //! From a cube that no sample is in, to a much larger one that no sample is in.
 
 use fixedbitset::FixedBitSet;
-use rustc_hash::FxHashMap;
 
 use super::bounds::{speed, sums, tilted, widened};
 use super::circuit::Wire;
 use super::cube::{Cube, Literal};
 use super::samples::Samples;
-use crate::logic::{Rational, fingerprint};
+use super::selection::{Candidate, Selector, common};
+use super::style::Style;
+use crate::logic::Rational;
 use crate::smt::{Budget, Work};
 
 /// A plain literal costs one. These are added for what makes a lemma less likely to be inductive.
@@ -15,37 +16,30 @@ const RISING: f64 = 0.8;
 const RISING_WHEN_WARY: f64 = 3.0;
 const FOREIGN: f64 = 0.3;
 const UNWIELDY: f64 = 0.15;
+const STEEP: f64 = 0.4;
 const RARE: f64 = 0.02;
-const MOST_SEARCHED: usize = 70;
-/// The share of the room beyond the samples that a wary lemma leaves to states that no run has seen.
+/// A bound with larger factors mostly fits the samples by chance.
+const ORDINARY_FACTOR: f64 = 100.0;
+/// The share of the room beyond the samples that a lemma leaves to states that no run has seen.
 const WARY_SLACK: f64 = 0.95;
+const FAITHFUL_SLACK: f64 = 0.999;
 
-struct Candidate {
-    literal: Literal,
-    members: FixedBitSet,
-    cost: f64,
+/// A round that breaks a conjecture.
+pub struct Offence {
+    /// What it adds to each part of the state.
+    pub change: Vec<Rational>,
+    /// The state that it ends in.
+    pub next: Vec<f64>,
+    /// The parts of the state that the fault is computed from.
+    pub near: Vec<Wire>,
 }
 
-/// Remembers how often each shape of cube was conjectured, so that no bound is moved step by step forever.
-pub struct Generaliser {
-    uses: FxHashMap<u128, usize>,
-    /// Whether it reckons with reachable states well beyond the samples.
-    is_wary: bool,
-}
-
-fn shape<'a>(literals: impl Iterator<Item = &'a Literal>) -> u128 {
-    let own = |literal: &Literal| match literal {
-        Literal::Bound(bound) => fingerprint(&bound.factors),
-        Literal::Among(wire, _) => fingerprint(wire),
-    };
-    literals.map(own).fold(0, u128::wrapping_add)
-}
-
-fn common<'a>(count: usize, sets: impl Iterator<Item = &'a FixedBitSet>) -> FixedBitSet {
-    let mut all = FixedBitSet::with_capacity(count);
-    all.insert_range(..);
-    sets.for_each(|set| all.intersect_with(set));
-    all
+pub struct Generaliser<'a> {
+    pub style: Style,
+    pub selector: &'a Selector,
+    pub offence: &'a Offence,
+    pub is_whole: &'a dyn Fn(Wire) -> bool,
+    pub samples: &'a Samples,
 }
 
 /// The samples in a cube.
@@ -54,208 +48,158 @@ pub fn members(cube: &Cube, samples: &Samples) -> FixedBitSet {
     common(samples.all.len(), sets.iter())
 }
 
-/// Two bounds on one sum mostly describe a gap between samples.
-fn is_gap(one: &Literal, other: &Literal) -> bool {
-    matches!((one, other), (Literal::Bound(_), Literal::Bound(_))) && one.wires() == other.wires()
+fn is_bound(candidate: &Candidate) -> bool {
+    matches!(candidate.literal, Literal::Bound(_))
 }
 
-/// A round that breaks a conjecture.
-pub struct Offence {
-    /// What it adds to each part of the state.
-    pub change: Vec<Rational>,
-    /// The parts of the state that the fault is computed from.
-    pub near: Vec<Wire>,
-}
-
-impl Generaliser {
-    pub fn new(is_wary: bool) -> Generaliser {
-        Generaliser { uses: FxHashMap::default(), is_wary }
-    }
-
-    pub fn generalise(
-        &self,
-        cube: &Cube,
-        Offence { change, near }: &Offence,
-        is_whole: &dyn Fn(Wire) -> bool,
-        samples: &Samples,
-        budget: &Budget,
-    ) -> Cube {
-        let count = samples.all.len();
-        let literals = cube.0.iter().map(|literal| (literal.clone(), 1.0)).chain(sums(cube, change, is_whole));
-        let candidate = |(literal, cost): (Literal, f64)| Candidate {
-            members: literal.select(&samples.columns, count),
-            literal,
-            cost,
-        };
-        let mut candidates: Vec<_> = literals.map(candidate).collect();
+impl Generaliser<'_> {
+    pub fn generalise(&self, cube: &Cube, budget: &Budget) -> Cube {
+        let count = self.samples.all.len();
+        let literals = cube.0.iter().map(|it| (it.clone(), 1.0)).chain(sums(cube, &self.offence.change, self.is_whole));
+        let mut candidates: Vec<_> = literals.map(|(literal, cost)| self.candidate(literal, cost)).collect();
         budget.charge(Work((200 + candidates.len() * count / 600) as u64));
         candidates.retain(|candidate| !candidate.members.is_full());
+        candidates.iter_mut().for_each(|candidate| self.surcharge(candidate));
+        let Some(mut chosen) = self.selector.cheapest(&candidates, count) else { return cube.clone() };
+        let exit = self.stop_crawling(&mut chosen, &candidates);
+        let uses = self.selector.uses(chosen.iter().map(|it| &it.literal));
+        if self.style == Style::Faithful {
+            self.add_modes(&mut chosen, &candidates);
+        } else if uses > 0 {
+            self.tilt(&mut chosen);
+        }
+        chosen.extend(self.mode_of_sum(&chosen, &candidates));
+        self.widen(&mut chosen, exit.as_ref(), uses);
+        Cube(chosen.into_iter().map(|it| it.literal).collect())
+    }
+
+    fn candidate(&self, literal: Literal, cost: f64) -> Candidate {
+        Candidate { members: literal.select(&self.samples.columns, self.samples.all.len()), literal, cost }
+    }
+
+    fn surcharge(&self, candidate: &mut Candidate) {
+        if self.is_rising(candidate) {
+            candidate.cost += if self.style == Style::Deep { RISING } else { RISING_WHEN_WARY };
+        }
+        if let Literal::Bound(bound) = &candidate.literal {
+            if self.style != Style::Deep {
+                let foreign = bound.factors.keys().filter(|wire| !self.offence.near.contains(wire));
+                candidate.cost += FOREIGN * foreign.count() as f64;
+            }
+            let largest = bound.factors.values().map(|factor| factor.to_f64().value().abs()).fold(1.0, f64::max);
+            candidate.cost += UNWIELDY * (bound.factors.len().saturating_sub(2) as f64 + largest.log10());
+            candidate.cost += STEEP * (largest / ORDINARY_FACTOR).log10().max(0.0);
+        }
         // Where common literals have no sample together, that is least likely to be chance.
+        let share = (candidate.members.count_ones(..) + 1) as f64 / (self.samples.all.len() + 1) as f64;
+        candidate.cost -= RARE * share.ln();
+    }
 
-        for candidate in &mut candidates {
-            // A bound that the round moves towards would need another such bound behind it.
-            if matches!(&candidate.literal, Literal::Bound(bound) if speed(bound, change) > Rational::ZERO) {
-                candidate.cost += if self.is_wary { RISING_WHEN_WARY } else { RISING };
+    /// A bound that the round moves towards would need another such bound behind it.
+    fn is_rising(&self, candidate: &Candidate) -> bool {
+        matches!(&candidate.literal, Literal::Bound(bound) if speed(bound, &self.offence.change) > Rational::ZERO)
+    }
+
+    /// How many of a bound's numbers the round changes.
+    fn moving(&self, candidate: &Candidate) -> usize {
+        let is_moving = |wire: &&Wire| is_bound(candidate) && self.offence.change[**wire] != Rational::ZERO;
+        candidate.literal.wires().iter().filter(is_moving).count()
+    }
+
+    fn moves_on(&self, candidate: &Candidate) -> bool {
+        candidate.literal.wires().len() > 1 || self.moving(candidate) > 0
+    }
+
+    /// The samples that meet all but one.
+    fn sharing(&self, chosen: &[Candidate], but: usize) -> FixedBitSet {
+        let others = chosen.iter().enumerate().filter(|(at, _)| *at != but);
+        common(self.samples.all.len(), others.map(|(_, it)| &it.members))
+    }
+
+    /// A cube that the round stays in while a bound rises would be pushed back one tick at a time. So it does without
+    /// such bounds, or gets a literal that the round leaves, which is returned.
+    fn stop_crawling(&self, chosen: &mut Vec<Candidate>, candidates: &[Candidate]) -> Option<Literal> {
+        let is_exit = |candidate: &Candidate| !candidate.literal.holds(|wire| self.offence.next[wire]);
+        if !chosen.iter().any(|it| self.is_rising(it)) || chosen.iter().any(is_exit) {
+            return None;
+        }
+        let level: Vec<_> = candidates.iter().filter(|it| !self.is_rising(it)).cloned().collect();
+        let exit =
+            candidates.iter().filter(|it| is_exit(it)).min_by_key(|it| (is_bound(it), it.members.count_ones(..)));
+        let cost = |some: &[Candidate]| some.iter().map(|it| it.cost).sum::<f64>();
+        match self.selector.cheapest(&level, self.samples.all.len()) {
+            Some(other) if exit.is_none_or(|exit| cost(&other) < cost(chosen) + exit.cost) => {
+                *chosen = other;
+                None
             }
-            if let Literal::Bound(bound) = &candidate.literal {
-                if self.is_wary {
-                    candidate.cost += FOREIGN * bound.factors.keys().filter(|wire| !near.contains(wire)).count() as f64;
+            _ => {
+                chosen.extend(exit.cloned());
+                exit.map(|it| it.literal.clone())
+            }
+        }
+    }
+
+    /// Rates differ from mode to mode, so a bound that moves is claimed only for the modes at hand.
+    fn add_modes(&self, chosen: &mut Vec<Candidate>, candidates: &[Candidate]) {
+        let is_mode = |it: &&Candidate| matches!(&it.literal, Literal::Among(_, members) if members.len() > 2);
+        if chosen.iter().any(|it| is_bound(it) && self.moves_on(it)) {
+            for mode in candidates.iter().filter(is_mode) {
+                if chosen.iter().all(|it| it.literal != mode.literal) {
+                    chosen.push(mode.clone());
                 }
-                let largest = bound.factors.values().map(|factor| factor.to_f64().value().abs()).fold(1.0, f64::max);
-                candidate.cost += UNWIELDY * (bound.factors.len().saturating_sub(2) as f64 + largest.log10());
-            }
-            candidate.cost -= RARE * ((candidate.members.count_ones(..) + 1) as f64 / (count + 1) as f64).ln();
-        }
-        // Starting from each sum finds the large cubes that have one.
-        let firsts = (0..candidates.len())
-            .filter(|at| candidates[*at].literal.wires().len() > 1)
-            .take(12)
-            .map(Some)
-            .chain([None]);
-        let found =
-            firsts.filter_map(|first| greedy(&candidates, first, count)).map(|chosen| self.priced(&candidates, chosen));
-        let Some(mut best) = found.min_by(|one, other| one.0.total_cmp(&other.0)) else { return cube.clone() };
-        self.search(
-            &candidates[..candidates.len().min(MOST_SEARCHED)],
-            &mut Vec::new(),
-            &common(count, [].iter()),
-            &mut best,
-        );
-        let mut chosen: Vec<_> =
-            best.1.iter().map(|at| &candidates[*at]).map(|it| (it.literal.clone(), it.members.clone())).collect();
-        let uses = self.uses.get(&shape(chosen.iter().map(|(literal, _)| literal))).copied().unwrap_or(0);
-        let slack = if uses >= 2 && uses % 2 == 0 { 0.5 } else { 0.0 };
-        let sharing = |chosen: &[(Literal, FixedBitSet)], but: usize| {
-            common(count, chosen.iter().enumerate().filter(|(at, _)| *at != but).map(|(_, (_, set))| set))
-        };
-        if uses > 0 {
-            let pairs: Vec<_> =
-                (0..chosen.len()).flat_map(|one| (0..chosen.len()).map(move |other| (one, other))).collect();
-            let tilt = |(one, other): (usize, usize)| match (&chosen[one].0, &chosen[other].0) {
-                (Literal::Bound(main), Literal::Bound(side))
-                    if one != other
-                        && speed(side, change) <= Rational::ZERO
-                        && speed(main, change) >= Rational::ZERO =>
-                {
-                    Some((one, Literal::Bound(tilted(main, side, &sharing(&chosen, one), samples, is_whole)?)))
-                }
-                _ => None,
-            };
-            if let Some((at, literal)) = pairs.into_iter().find_map(tilt) {
-                chosen[at] = (literal.clone(), literal.select(&samples.columns, count));
             }
         }
-        // Timers keep their distance within a mode, so a sum is bounded for the mode that it belongs to.
-        if let Some((at, Literal::Bound(sum))) =
-            chosen.iter().map(|(literal, _)| literal.clone()).enumerate().find(|(_, it)| it.wires().len() > 1)
-        {
-            let among = sharing(&chosen, at);
-            let heights: Vec<_> =
-                among.ones().map(|sample| (sample, sum.sum(|wire| samples.columns[wire][sample]))).collect();
-            let highest = |set: &FixedBitSet| {
-                heights.iter().filter(|(sample, _)| set[*sample]).map(|(_, it)| *it).reduce(f64::max)
-            };
-            let modes = candidates
-                .iter()
-                .filter(|it| matches!(it.literal, Literal::Among(..)) && it.members.intersection_count(&among) >= 8);
-            let lowest = modes
-                .filter_map(|mode| Some((highest(&mode.members)?, mode)))
-                .min_by(|one, other| one.0.total_cmp(&other.0));
-            let is_gain = |(height, _): &(f64, _)| {
-                highest(&among).is_some_and(|before| before - height > 2.0 + 0.2 * before.abs())
-            };
-            chosen.extend(lowest.filter(is_gain).map(|(_, mode)| (mode.literal.clone(), mode.members.clone())));
+    }
+
+    /// A shape that keeps coming back may be a staircase below one slanted bound.
+    fn tilt(&self, chosen: &mut [Candidate]) {
+        let mut pairs = (0..chosen.len()).flat_map(|one| (0..chosen.len()).map(move |other| (one, other)));
+        let change = &self.offence.change;
+        let found = pairs.find_map(|(one, other)| match (&chosen[one].literal, &chosen[other].literal) {
+            (Literal::Bound(main), Literal::Bound(side))
+                if one != other && speed(side, change) <= Rational::ZERO && speed(main, change) >= Rational::ZERO =>
+            {
+                Some((one, tilted(main, side, &self.sharing(chosen, one), self.samples, self.is_whole)?))
+            }
+            _ => None,
+        });
+        if let Some((at, bound)) = found {
+            chosen[at] = self.candidate(Literal::Bound(bound), chosen[at].cost);
         }
-        let is_moving = |literal: &Literal| {
-            literal
-                .wires()
-                .iter()
-                .filter(|wire| matches!(literal, Literal::Bound(_)) && change[**wire] != Rational::ZERO)
-                .count()
-        };
-        chosen.sort_by_key(|(literal, _)| std::cmp::Reverse((literal.wires().len(), is_moving(literal))));
+    }
+
+    /// Timers keep their distance within a mode, so a sum is bounded for the mode that it belongs to.
+    fn mode_of_sum(&self, chosen: &[Candidate], candidates: &[Candidate]) -> Option<Candidate> {
+        let at = chosen.iter().position(|it| it.literal.wires().len() > 1)?;
+        let Literal::Bound(sum) = &chosen[at].literal else { return None };
+        let among = self.sharing(chosen, at);
+        let heights: Vec<_> =
+            among.ones().map(|sample| (sample, sum.sum(|wire| self.samples.columns[wire][sample]))).collect();
+        let highest =
+            |set: &FixedBitSet| heights.iter().filter(|(sample, _)| set[*sample]).map(|(_, it)| *it).reduce(f64::max);
+        let modes = candidates.iter().filter(|it| !is_bound(it) && it.members.intersection_count(&among) >= 8);
+        let (height, mode) = modes
+            .filter_map(|mode| Some((highest(&mode.members)?, mode)))
+            .min_by(|one, other| one.0.total_cmp(&other.0))?;
+        highest(&among).is_some_and(|before| before - height > 2.0 + 0.2 * before.abs()).then(|| mode.clone())
+    }
+
+    /// Each literal in turn takes in as much as the samples allow.
+    fn widen(&self, chosen: &mut [Candidate], exit: Option<&Literal>, uses: usize) {
+        let keeps_modes = self.style == Style::Faithful && chosen.iter().any(is_bound);
+        let halfway = if uses >= 2 && uses.is_multiple_of(2) { 0.5 } else { 0.0 };
+        chosen.sort_by_key(|it| std::cmp::Reverse((it.literal.wires().len(), self.moving(it))));
         for at in 0..chosen.len() {
-            let others = sharing(&chosen, at);
-            let moves_on = chosen[at].0.wires().len() > 1 || is_moving(&chosen[at].0) > 0;
-            let slack = if self.is_wary && moves_on { WARY_SLACK.powi(1 + uses as i32).max(slack) } else { slack };
-            let literal = widened(&chosen[at].0, &others, samples, slack);
-            chosen[at] = (literal.clone(), literal.select(&samples.columns, count));
-        }
-        Cube(chosen.into_iter().map(|(literal, _)| literal).collect())
-    }
-
-    pub fn note_use(&mut self, cube: &Cube) {
-        *self.uses.entry(shape(cube.0.iter())).or_default() += 1;
-    }
-
-    fn priced(&self, candidates: &[Candidate], chosen: Vec<usize>) -> (f64, Vec<usize>) {
-        let uses = self.uses.get(&shape(chosen.iter().map(|at| &candidates[*at].literal))).copied().unwrap_or(0);
-        let pairs =
-            chosen.iter().flat_map(|one| chosen.iter().filter(move |other| one < other).map(move |other| (one, other)));
-        let gaps =
-            pairs.filter(|(one, other)| is_gap(&candidates[**one].literal, &candidates[**other].literal)).count();
-        (
-            chosen.iter().map(|at| candidates[*at].cost).sum::<f64>()
-                + 0.35 * uses.saturating_sub(1) as f64
-                + gaps as f64,
-            chosen,
-        )
-    }
-
-    /// Among all sets of up to three.
-    fn search(
-        &self,
-        candidates: &[Candidate],
-        chosen: &mut Vec<usize>,
-        left: &FixedBitSet,
-        best: &mut (f64, Vec<usize>),
-    ) {
-        let spent: f64 = chosen.iter().map(|at| candidates[*at].cost).sum();
-        for at in chosen.last().map_or(0, |last| last + 1)..candidates.len() {
-            let cost = spent + candidates[at].cost;
-            chosen.push(at);
-            if cost < best.0 && left.is_disjoint(&candidates[at].members) {
-                let found = self.priced(candidates, chosen.clone());
-                if found.0 < best.0 && is_minimal(candidates, chosen, left.len()) {
-                    *best = found;
-                }
-            } else if chosen.len() < 3 && cost + 1.0 < best.0 {
-                let mut rest = left.clone();
-                rest.intersect_with(&candidates[at].members);
-                self.search(candidates, chosen, &rest, best);
+            if keeps_modes && !is_bound(&chosen[at]) || exit == Some(&chosen[at].literal) {
+                continue;
             }
-            chosen.pop();
+            let slack = match self.style {
+                Style::Faithful if self.moves_on(&chosen[at]) => FAITHFUL_SLACK.powi(1 + uses as i32),
+                Style::Wary if self.moves_on(&chosen[at]) => WARY_SLACK.powi(1 + uses as i32).max(halfway),
+                _ => halfway,
+            };
+            let literal = widened(&chosen[at].literal, &self.sharing(chosen, at), self.samples, slack);
+            chosen[at] = self.candidate(literal, chosen[at].cost);
         }
     }
-}
-
-fn is_needed(candidates: &[Candidate], chosen: &[usize], own: usize, count: usize) -> bool {
-    !common(count, chosen.iter().filter(|at| **at != own).map(|at| &candidates[*at].members)).is_clear()
-}
-
-fn is_minimal(candidates: &[Candidate], chosen: &[usize], count: usize) -> bool {
-    chosen.iter().all(|own| is_needed(candidates, chosen, *own, count))
-}
-
-fn greedy(candidates: &[Candidate], first: Option<usize>, count: usize) -> Option<Vec<usize>> {
-    let (mut chosen, mut left) =
-        (Vec::from_iter(first), common(count, first.iter().map(|at| &candidates[*at].members)));
-    while !left.is_clear() {
-        let size = left.count_ones(..) as f64 + 0.5;
-        let gain = |at: usize| {
-            (size / (left.intersection_count(&candidates[at].members) as f64 + 0.5)).ln() / candidates[at].cost.powi(3)
-        };
-        let gains = (0..candidates.len()).map(|at| (gain(at), at)).filter(|(gain, _)| *gain > 0.0);
-        let (_, next) = gains.max_by(|one, other| one.0.total_cmp(&other.0))?;
-        left.intersect_with(&candidates[next].members);
-        chosen.push(next);
-    }
-    let mut dearest_first = chosen.clone();
-    dearest_first.sort_by(|one, other| candidates[*other].cost.total_cmp(&candidates[*one].cost));
-    for own in dearest_first {
-        if !is_needed(candidates, &chosen, own, count) {
-            chosen.retain(|at| *at != own);
-        }
-    }
-    Some(chosen)
 }

@@ -18,10 +18,13 @@ mod preimage;
 mod runner;
 mod samples;
 mod scenario;
+mod selection;
 mod slips;
+mod steering;
+mod style;
 mod tour;
 
-pub use conjectures::Style;
 pub use covering::covering_runs;
 pub use engine::{Glance, Learn};
+pub use style::Style;
 pub use tour::tour;

@@ -10,6 +10,7 @@ use crate::logic::Sort;
 
 /// Each part of the state is paired with so many on either side.
 const PARTNERS: usize = 40;
+const MOST_RECORDS: usize = 500;
 const TABLE_BITS: u32 = 22;
 
 pub struct Novelty {
@@ -20,6 +21,10 @@ pub struct Novelty {
     wholes: FxHashSet<u64>,
     /// The least and greatest value of a number while another part has some class.
     extremes: FxHashMap<(u32, u32, u32), (i64, i64)>,
+    /// The greatest value of a number in a mode.
+    records: FxHashMap<(usize, u64), i64>,
+    /// The parts of the state that make up its mode.
+    modes: Vec<usize>,
     /// The largest constant. No wait needs to be much longer.
     pub horizon: i64,
 }
@@ -53,9 +58,14 @@ impl Novelty {
             circuit.sort(wire).is_number().then_some(edges)
         };
         let (edges, classes) = ((0..machine.state.len()).map(edges).collect(), vec![usize::MAX; machine.state.len()]);
-        let (pairs, (wholes, extremes)) =
+        let (pairs, (wholes, extremes, records)) =
             (fixedbitset::FixedBitSet::with_capacity(1 << TABLE_BITS), Default::default());
-        Novelty { edges, classes, pairs, wholes, extremes, horizon }
+        let of_sort = |test: fn(&Sort) -> bool| {
+            Vec::from_iter((0..machine.state.len()).filter(|part| test(machine.state[*part].sort())))
+        };
+        let enums = of_sort(|sort| matches!(sort, Sort::Enum(_)));
+        let modes = if enums.is_empty() { of_sort(|sort| *sort == Sort::Bool) } else { enums };
+        Novelty { edges, classes, pairs, wholes, extremes, records, modes, horizon }
     }
 
     fn partners(&self, part: usize) -> std::ops::Range<usize> {
@@ -94,6 +104,26 @@ impl Novelty {
             }
         }
         news
+    }
+
+    /// Calls `broken` with each number that is clearly greater than ever before in this mode, and the mode.
+    pub fn note_records(&mut self, state: &[i64], mut broken: impl FnMut((usize, u64))) {
+        let mode = self.modes.iter().fold(1, |hash, part| mix(hash, state[*part] as usize));
+        for (part, word) in state.iter().enumerate() {
+            let is_between = |edges: &Vec<i64>| {
+                edges[0] < *word && *word < edges[edges.len() - 1] && edges.binary_search(word).is_err()
+            };
+            if !self.edges[part].as_ref().is_some_and(is_between) {
+                continue;
+            }
+            let has_room = self.records.len() < MOST_RECORDS;
+            match self.records.get_mut(&(part, mode)) {
+                Some(record) if *word > record.saturating_add(record.saturating_abs() / 128) => *record = *word,
+                None if has_room => drop(self.records.insert((part, mode), *word)),
+                _ => continue,
+            }
+            broken((part, mode));
+        }
     }
 
     /// For the state that was judged last. Past its last threshold a number is no news, however far it goes.

@@ -67,6 +67,10 @@ impl Samples {
 }
 
 impl Origin {
+    pub fn earlier(self, rounds: u64) -> Origin {
+        Origin { rounds: self.rounds - rounds, depth: self.depth - rounds, ..self }
+    }
+
     pub fn later(self, rounds: u64) -> Origin {
         Origin { rounds: self.rounds + rounds, depth: self.depth + rounds, ..self }
     }

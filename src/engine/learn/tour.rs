@@ -28,7 +28,7 @@ pub fn tour(
     }
     let question = Question::new(&program, &[probes, std::slice::from_ref(&point)].concat());
     for machine in INNER_ROUNDS.iter().map_while(|rounds| Machine::new(&question, *rounds).ok()) {
-        let mut explorer = Explorer::new(&machine, 0);
+        let mut explorer = Explorer::new(&machine);
         // A check that never fails keeps the runs going.
         explorer.wanted = probes.iter().cloned().chain(can_block.then(|| Check::probe("dead end"))).collect();
         explorer.explore(&machine, &budget.granting(WORK));

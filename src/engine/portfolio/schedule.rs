@@ -52,7 +52,7 @@ use Level::{Bounds, Cases, Polynomials, Ranges, Relations};
 
 const LEARN: Kind = Kind::Learn(Style::Deep);
 const LEARN_WARILY: Kind = Kind::Learn(Style::Wary);
-const LEARN_BROADLY: Kind = Kind::Learn(Style::Broad);
+const LEARN_FAITHFULLY: Kind = Kind::Learn(Style::Faithful);
 
 /// The last round of each is repeated with doubled work.
 const PROCEDURE: &[Round] = &[
@@ -108,22 +108,20 @@ const SYSTEM: &[Round] = &[
         (1, Kind::Unroll, 200),
         (1, PlainSpacer, 200),
     ],
+    &[(0, LEARN, 3500), (1, Kind::Guess(Relations), 400), (1, Kind::Guess(Ranges), 300), (1, LEARN_FAITHFULLY, 3200)],
     &[
-        (0, LEARN, 3500),
-        (1, Kind::Guess(Relations), 400),
-        (1, Kind::Guess(Ranges), 300),
-        (1, LEARN_BROADLY, 1500),
+        (0, LEARN, 2500),
+        (1, Kind::Induction, 200),
         (1, LEARN_WARILY, 1000),
         (1, GuidedSpacer, 300),
         (1, Kind::Guess(Cases), 500),
-        (1, Kind::Induction, 200),
     ],
     &[
         (0, LEARN, 5000),
         (1, Kind::Diagrams, 1500),
         (1, Kind::Given, 1000),
         (1, Kind::Unroll, 1000),
-        (1, LEARN_BROADLY, 2000),
+        (1, LEARN_FAITHFULLY, 2000),
         (1, LEARN_WARILY, 2000),
         (1, Kind::Guess(Polynomials), 500),
         (0, GuidedSpacer, 1500),
@@ -145,7 +143,7 @@ impl Profile {
         let round: Round = match (self, number) {
             _ if doublings > MOST_DOUBLINGS => &[],
             (Profile::SmallSystem, 0) => &[(0, Kind::Diagrams, 40), (0, Kind::Given, 700), (1, Kind::Glance, 80)],
-            (Profile::LargeSystem, 0) => &[(0, Kind::Given, 1200), (0, Kind::Diagrams, 20)],
+            (Profile::LargeSystem, 0) => &[(0, Kind::Given, 8000), (0, Kind::Diagrams, 20)],
             (Profile::NestedSystem, 0) => &[(0, Kind::Diagrams, 40), (0, Kind::Given, 1500)],
             (Profile::NestedSystem, 1) => &[(1, Kind::Unroll, 40), (0, Kind::Guess(Bounds), 1200), (1, LEARN, 300)],
             (Profile::NestedSystem, 2) => &[

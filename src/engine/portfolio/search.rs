@@ -181,10 +181,12 @@ impl<'a> Search<'a> {
             1
         };
         let (budget, started) = (whole.granting(crate::smt::Work(turn.work.0 * scale as u64)), Instant::now());
+        let open_before = known.open.len();
         let result =
             engine.work(&mut Attempt { problem: &self.problem, known, lease: &mut lease, budget: &budget, report });
-        let (name, used) = (turn.kind.name(), budget.used().0 / 1_000);
-        tracing::debug!("{name}: {result:?} after {:?} and {used} work, {} open", started.elapsed(), known.open.len());
+        let (name, used, open) = (turn.kind.name(), budget.used().0 / 1_000, known.open.len());
+        let (time, decided) = (started.elapsed(), open_before - open);
+        tracing::debug!("{name}: {result:?} after {time:?} and {used} work, {decided} decided, {open} open");
         if let Err(trouble @ (Stop::Crashed(_) | Stop::Unavailable(_))) = &result {
             *locked(&self.trouble) = Some(trouble.clone());
         }
