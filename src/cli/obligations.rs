@@ -24,7 +24,7 @@ pub(super) fn write(folder: &Path, Checked { path, report, .. }: &Checked) -> io
         .plan
         .system
         .iter()
-        .flat_map(|system| system.components.iter().zip(&report.components).map(move |pair| (system, pair)))
+        .flat_map(|system| system.components.iter().zip(report.components.iter()).map(move |pair| (system, pair)))
     {
         let name = line(plan.component_span(system, component).start);
         let certified = result.certificate.as_ref().and_then(|certificate| certificate.proof.clone());

@@ -190,7 +190,7 @@ fn findings(report: &Report) -> Vec<Finding<'_>> {
         });
     }
     let Some(system) = &report.plan.system else { return findings };
-    for (position, (component, result)) in system.components.iter().zip(&report.components).enumerate() {
+    for (position, (component, result)) in system.components.iter().zip(report.components.iter()).enumerate() {
         let (title, certificate) = (component.title(system), result.certificate.as_deref());
         let (evidence, message) = match (&result.refined, certificate.and_then(|each| each.witness.as_ref())) {
             (Some(Outcome::Violated(found)), _) => {

@@ -9,7 +9,7 @@ use salsa::Setter;
 use super::queries::{self, File, Piece};
 use super::{Texts, Workspace};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::text::{Dialect, FileId, SourceFile, Sources, Span, read_text};
+use crate::text::{DeclarationId, Dialect, FileId, SourceFile, Sources, Span, read_text};
 
 const STANDARD: &str = include_str!("std.phase");
 const DEEPEST_IMPORT: usize = 64;
@@ -19,10 +19,15 @@ const MOST_TEXT: u32 = 64 << 20;
 pub(super) struct Loaded {
     pub root: File,
     pub sources: Arc<Sources>,
-    /// All declarations, each with its start.
-    pub pieces: Vec<(u32, Piece)>,
+    pub pieces: Vec<Placed>,
     /// About imports, and about files that are refused.
     pub diagnostics: Vec<Diagnostic>,
+}
+
+pub(super) struct Placed {
+    pub piece: Piece,
+    pub id: DeclarationId,
+    pub start: u32,
 }
 
 struct Loader<'a> {
@@ -32,7 +37,7 @@ struct Loader<'a> {
     files: IndexMap<FileId, (File, Arc<str>, SourceFile)>,
     /// The files whose imports are being followed.
     chain: Vec<FileId>,
-    pieces: Vec<(u32, Piece)>,
+    pieces: Vec<Placed>,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -64,8 +69,12 @@ impl Loader<'_> {
         self.files.insert(id.clone(), (file, text, source));
         let (known, database) = (&self.workspace.files[&(id.clone(), self.dialect)], &self.workspace.database);
         self.diagnostics.extend(known.refusal.clone().map(|error| error.located(|at| at.shifted(start))));
-        self.pieces
-            .extend(known.spans.iter().map(|span| start + span.start).zip(file.pieces(database).iter().copied()));
+        let placed = known.spans.iter().zip(&known.ids).zip(file.pieces(database));
+        self.pieces.extend(placed.map(|((span, id), piece)| Placed {
+            piece: *piece,
+            id: *id,
+            start: start + span.start,
+        }));
         let stated = queries::imports(database, file).iter();
         let stated: Vec<_> = stated.map(|(at, path)| (known.spans[*at].shifted(start), path.clone())).collect();
         let (mut imports, mut is_incomplete) = (Vec::new(), known.refusal.is_some());
@@ -84,6 +93,7 @@ impl Loader<'_> {
         if (file.imports(database), file.is_incomplete(database)) != (&imports, is_incomplete) {
             file.set_imports(database).to(imports);
             file.set_is_incomplete(database).to(is_incomplete);
+            self.workspace.recent = None;
         }
         file
     }

@@ -5,6 +5,7 @@ mod pieces;
 mod plan;
 mod planning;
 mod queries;
+mod revising;
 mod system;
 mod workspace;
 

@@ -37,6 +37,8 @@ pub struct Plan {
     pub scope: Arc<Scope>,
     pub definitions: Arc<Definitions>,
     pub layout: Arc<Layout>,
+    /// The diagnostics that are not about loading or the system as a whole.
+    pub(super) remarks: Vec<Diagnostic<Place>>,
     pub(super) map: SourceMap,
     pub(super) ticks: OnceLock<Option<Program>>,
     pub(super) parse: OnceLock<Parse>,
@@ -68,7 +70,7 @@ impl Plan {
 
     /// The procedures, then the updates.
     pub fn all_lowered(&self) -> impl Iterator<Item = &Lowered> {
-        let updates = self.system.iter().flat_map(|system| &system.nodes).filter_map(|node| node.update.as_ref());
+        let updates = self.system.iter().flat_map(|system| system.nodes.iter()).filter_map(|node| node.update.as_ref());
         self.procedures.values().map(|lowered| &**lowered).chain(updates)
     }
 
@@ -92,6 +94,15 @@ impl Plan {
             edit.text = edit.text.replace('\n', self.sources.line_ending());
         }
         diagnostic
+    }
+
+    pub(super) fn locate_diagnostics(&mut self) {
+        let found = self.remarks.iter().chain(self.system.iter().flat_map(|system| &system.diagnostics));
+        let located: Vec<_> = found.map(|diagnostic| self.locate(diagnostic.clone())).collect();
+        self.diagnostics.extend(located);
+        self.diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+        self.diagnostics
+            .dedup_by(|one, other| (one.span, one.code) == (other.span, other.code) && one.message == other.message);
     }
 
     fn source(&self, site: &Site) -> Option<&crate::ir::Source> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use salsa::Database;
 
-use super::imports::Loaded;
+use super::imports::{Loaded, Placed};
 use super::queries::{self, File};
 use super::{Plan, system};
 use crate::diagnostic::{Code, Diagnostic};
@@ -31,9 +31,9 @@ pub(super) fn plan(
         plan.diagnostics.push(Diagnostic::new(Code::SyntaxError, Span::default(), "the file is empty"));
     }
     let (mut found, mut errors): (Vec<_>, _) = (plan.scope.duplicate_errors().take(MOST_ERRORS).collect(), 0);
-    for (start, piece) in pieces {
+    for Placed { piece, id, start } in pieces {
         let checked = queries::checked(database, piece);
-        plan.map.insert(piece.id(database), start, checked.spans.clone());
+        plan.map.insert(id, start, checked.spans.clone());
         let counted = |diagnostic: &&Diagnostic<Place>| {
             errors += usize::from(diagnostic.code.makes_invalid());
             errors <= MOST_ERRORS
@@ -47,11 +47,8 @@ pub(super) fn plan(
     if errors <= MOST_ERRORS {
         add_code(database, root, entry, &mut plan, &mut found);
     }
-    let located: Vec<_> = found.into_iter().map(|diagnostic| plan.locate(diagnostic)).collect();
-    plan.diagnostics.extend(located);
-    plan.diagnostics.sort_by_key(|diagnostic| diagnostic.span);
-    plan.diagnostics
-        .dedup_by(|one, other| (one.span, one.code) == (other.span, other.code) && one.message == other.message);
+    plan.remarks = found;
+    plan.locate_diagnostics();
     plan
 }
 
@@ -114,6 +111,5 @@ fn add_code(
     plan.system = system.value.clone().filter(|system| {
         system.nodes.iter().filter_map(|node| node.update.as_ref()).flat_map(|it| it.procedure.callees()).all(is_whole)
     });
-    found.extend(plan.system.iter().flat_map(|system| &system.diagnostics).cloned());
     plan.layout = plan.system.as_ref().map(|_| Arc::clone(&system::layout(database, root).0)).unwrap_or_default();
 }

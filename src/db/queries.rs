@@ -12,7 +12,7 @@ use crate::logic::{Name, Routine, fingerprint};
 use crate::lower::{self, Definitions, Environment, Layout, Outcome};
 use crate::model::typed::Declaration;
 use crate::model::{self, Checked, DeclarationKind, Interface, Scope};
-use crate::syntax::{self, Parse};
+use crate::syntax::Parse;
 use crate::text::{DeclarationId, Dialect};
 
 #[salsa::input]
@@ -30,29 +30,20 @@ pub struct File {
     pub is_incomplete: bool,
 }
 
-/// The text of one declaration.
+/// One declaration. Its interface is set only when it changes, so an edit of a body leaves the scope valid unasked.
 #[salsa::input]
 pub struct Piece {
     #[returns(copy)]
     pub id: DeclarationId,
     #[returns(copy)]
     pub file: File,
-    pub text: Arc<str>,
-}
-
-#[salsa::tracked(no_eq)]
-fn parse(database: &dyn Database, piece: Piece) -> Arc<Parse> {
-    Arc::new(syntax::parse(piece.text(database).clone(), piece.file(database).dialect(database)))
-}
-
-#[salsa::tracked]
-fn interface(database: &dyn Database, piece: Piece) -> Arc<Interface> {
-    Arc::new(Interface::new(piece.id(database), parse(database, piece)))
+    pub parse: Arc<Parse>,
+    pub interface: Arc<Interface>,
 }
 
 #[salsa::tracked(no_eq)]
 fn interfaces(database: &dyn Database, file: File) -> Vec<Arc<Interface>> {
-    file.pieces(database).iter().map(|piece| interface(database, *piece).clone()).collect()
+    file.pieces(database).iter().map(|piece| piece.interface(database).clone()).collect()
 }
 
 /// Each path with the position of its declaration.
@@ -72,7 +63,7 @@ pub fn scope(database: &dyn Database, file: File) -> Arc<Scope> {
 
 #[salsa::tracked(no_eq)]
 pub fn checked(database: &dyn Database, piece: Piece) -> Arc<Checked> {
-    Arc::new(model::check(piece.id(database), parse(database, piece), scope(database, piece.file(database))))
+    Arc::new(model::check(piece.id(database), piece.parse(database), scope(database, piece.file(database))))
 }
 
 /// Stops an edit that changes only positions from going further.

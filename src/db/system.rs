@@ -52,7 +52,7 @@ fn nodes(database: &dyn Database, root: File, piece: Piece) -> Outcome<LoweredNo
 }
 
 #[salsa::tracked]
-fn phase(database: &dyn Database, root: File, piece: Piece) -> Outcome<Arc<Phase>> {
+pub fn phase(database: &dyn Database, root: File, piece: Piece) -> Outcome<Arc<Phase>> {
     lowered((database, root, piece), &layout(database, root).0, lower::lower_phase)
 }
 

@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use salsa::{Database, Setter};
+use salsa::{Database, Durability, Setter};
 
 use super::pieces::recut;
 use super::queries::{self, File, Piece};
+use super::revising::Recent;
 use super::{Plan, planning};
 use crate::diagnostic::Diagnostic;
 use crate::logic::{Member, Term, Variable};
 use crate::lower::lower_watch;
 use crate::model::typed::Declaration;
-use crate::model::{Index, check_watch};
+use crate::model::{DeclarationKind, Index, Interface, check_watch};
 use crate::syntax;
 use crate::text::{DeclarationId, Dialect, FileId, Sources, Span};
 use indexmap::IndexMap;
@@ -25,6 +26,7 @@ pub(super) struct Known {
     pub text: Arc<str>,
     /// Of its declarations.
     pub spans: Vec<Span>,
+    pub ids: Vec<DeclarationId>,
     pub refusal: Option<Diagnostic>,
 }
 
@@ -35,6 +37,7 @@ pub struct Workspace {
     /// Salsa frees no input, so those of deleted declarations are used again.
     spare: Vec<Piece>,
     piece_count: u32,
+    pub(super) recent: Option<Recent>,
     is_exported: bool,
     /// The procedure at which executions start, whatever the file says.
     pub entry: Option<String>,
@@ -68,17 +71,20 @@ impl Workspace {
             return Arc::new(planning::plan_lustre(id, text, self.entry.as_deref()));
         }
         let loaded = self.load(id, text, dialect, open);
-        Arc::new(planning::plan(&self.database, loaded, self.entry.as_deref()))
+        let (root, entry) = (loaded.root, self.entry.clone());
+        let revised = self.recent.take().and_then(|recent| recent.revised(&self.database, &loaded, entry.as_deref()));
+        let plan = Arc::new(revised.unwrap_or_else(|| planning::plan(&self.database, loaded, entry.as_deref())));
+        self.recent = Some(Recent { root, entry, plan: plan.clone(), edited: Vec::new() });
+        plan
     }
 
     pub fn index(&mut self, id: &FileId, text: Arc<str>, dialect: Dialect, open: Texts) -> (Arc<Sources>, Index) {
         let loaded = self.load(id, text, dialect, open);
-        let checked =
-            loaded.pieces.iter().map(|(start, piece)| (*start, queries::checked(&self.database, *piece).clone()));
+        let checked = loaded.pieces.iter().map(|it| (it.start, queries::checked(&self.database, it.piece).clone()));
         let (checked, scope) = (checked.collect::<Vec<_>>(), queries::scope(&self.database, loaded.root).clone());
         let mut map = crate::model::SourceMap::default();
-        for ((start, checked), (_, piece)) in checked.iter().zip(&loaded.pieces) {
-            map.insert(piece.id(&self.database), *start, checked.spans.clone());
+        for ((start, checked), piece) in checked.iter().zip(&loaded.pieces) {
+            map.insert(piece.id, *start, checked.spans.clone());
         }
         (loaded.sources, Index::new(scope, &checked, &map))
     }
@@ -113,9 +119,10 @@ impl Workspace {
     pub(super) fn set_text(&mut self, id: &FileId, text: Arc<str>, dialect: Dialect) -> File {
         let database = &mut self.database;
         let known = self.files.entry((id.clone(), dialect)).or_insert_with(|| {
-            let file =
-                File::new(database, dialect, *id == FileId::Standard, self.is_exported, Vec::new(), Vec::new(), false);
-            Known { file, text: "".into(), spans: Vec::new(), refusal: None }
+            let file = File::builder(dialect, *id == FileId::Standard, self.is_exported, Vec::new(), Vec::new(), false)
+                .durability(Durability::HIGH)
+                .new(database);
+            Known { file, text: "".into(), spans: Vec::new(), ids: Vec::new(), refusal: None }
         });
         if Arc::ptr_eq(&known.text, &text) || known.text == text {
             return known.file;
@@ -135,27 +142,47 @@ impl Workspace {
         let (file, changed) = (known.file, &spans[kept..spans.len() - kept_last]);
         let replaced = kept..known.spans.len() - kept_last;
         self.spare.extend(file.pieces(database)[replaced.clone()].iter().rev());
-        let piece = |span: &Span| match (Arc::from(&text[span.range()]), self.spare.pop()) {
-            (text, Some(piece)) => {
-                piece.set_text(database).to(text);
-                if piece.file(database) != file {
-                    piece.set_file(database).to(file);
-                }
-                piece
+        let mut fresh = Vec::new();
+        for span in changed {
+            let (parse, spare) = (Arc::new(syntax::parse(text[span.range()].into(), dialect)), self.spare.pop());
+            self.piece_count += u32::from(spare.is_none());
+            let id = spare.map_or(DeclarationId(self.piece_count), |piece| piece.id(database));
+            let interface = Arc::new(Interface::new(id, &parse));
+            let (lasting, is_phase) =
+                (durability(interface.kind), matches!(interface.kind, DeclarationKind::Phase { .. }));
+            let Some(piece) = spare else {
+                let piece = Piece::builder(id, file, parse, interface).durability(Durability::HIGH);
+                fresh.push(piece.parse_durability(lasting).new(database));
+                continue;
+            };
+            piece.set_parse(database).with_durability(lasting).to(parse);
+            let is_alike = piece.file(database) == file && *piece.interface(database) == interface;
+            if !is_alike {
+                piece.set_file(database).to(file);
+                piece.set_interface(database).to(interface);
             }
-            (text, None) => {
-                self.piece_count += 1;
-                Piece::new(database, DeclarationId(self.piece_count), file, text)
-            }
-        };
-        let fresh: Vec<_> = changed.iter().map(piece).collect();
+            self.recent.take_if(|_| !is_alike || !is_phase);
+            self.recent.iter_mut().for_each(|recent| recent.edited.push(piece));
+            fresh.push(piece);
+        }
+        known.ids.splice(replaced.clone(), fresh.iter().map(|piece| piece.id(database)));
         if fresh.len() != replaced.len() {
             let mut pieces = file.pieces(database).clone();
             pieces.splice(replaced, fresh);
             file.set_pieces(database).to(pieces);
+            self.recent = None;
         }
         (known.text, known.spans) = (text, spans);
         file
+    }
+}
+
+/// After an edit, Salsa trusts without a look what was computed only from more durable inputs.
+fn durability(kind: DeclarationKind) -> Durability {
+    match kind {
+        DeclarationKind::Definition | DeclarationKind::Premise | DeclarationKind::Import => Durability::HIGH,
+        DeclarationKind::Phase { .. } => Durability::LOW,
+        _ => Durability::MEDIUM,
     }
 }
 

@@ -35,7 +35,7 @@ pub(super) struct Cycle<'a> {
 
 pub(super) fn cycles(report: &Report) -> impl Iterator<Item = Cycle<'_>> {
     report.plan.system.iter().flat_map(|system| {
-        system.components.iter().zip(&report.components).map(|(component, result)| Cycle {
+        system.components.iter().zip(report.components.iter()).map(|(component, result)| Cycle {
             plan: &report.plan,
             system,
             component,

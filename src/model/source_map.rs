@@ -35,19 +35,36 @@ impl Places {
 }
 
 /// For each declaration of a program, where it starts and where its parts are.
-#[derive(Debug, Default)]
-pub struct SourceMap(Vec<Option<(u32, Arc<[Span]>)>>);
+#[derive(Clone, Debug, Default)]
+pub struct SourceMap {
+    starts: Vec<u32>,
+    parts: imbl::Vector<Arc<[Span]>>,
+}
 
 impl SourceMap {
     pub fn insert(&mut self, declaration: DeclarationId, start: u32, parts: Arc<[Span]>) {
-        let position = declaration.0 as usize;
-        self.0.resize(self.0.len().max(position + 1), None);
-        self.0[position] = Some((start, parts));
+        while self.starts.len() <= declaration.0 as usize {
+            self.starts.push(0);
+            self.parts.push_back(Arc::default());
+        }
+        self.starts[declaration.0 as usize] = start;
+        self.set_parts(declaration, parts);
+    }
+
+    /// For a declaration that was inserted.
+    pub fn set_parts(&mut self, declaration: DeclarationId, parts: Arc<[Span]>) {
+        self.parts.set(declaration.0 as usize, parts);
+    }
+
+    /// Gives new starts to declarations that were inserted.
+    pub fn move_all(&mut self, starts: impl Iterator<Item = (DeclarationId, u32)>) {
+        starts.for_each(|(declaration, start)| self.starts[declaration.0 as usize] = start);
     }
 
     /// What is built in has an empty span at the start.
     pub fn span(&self, place: Place) -> Span {
-        let entry = self.0.get(place.declaration.0 as usize).and_then(Option::as_ref);
-        entry.and_then(|(start, parts)| Some(parts.get(place.part as usize)?.shifted(*start))).unwrap_or_default()
+        let position = place.declaration.0 as usize;
+        let part = self.parts.get(position).and_then(|parts| parts.get(place.part as usize));
+        part.map(|span| span.shifted(self.starts[position])).unwrap_or_default()
     }
 }

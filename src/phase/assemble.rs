@@ -5,7 +5,8 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
-use super::{Claim, Component, Node, Options, Phase, StateVariable, System, initialization, schedule};
+use super::{Claim, Component, Node, Options, Phase, StateVariable, Structure, System, initialization, schedule};
+use crate::diagnostic::Code;
 use crate::ir::Owner;
 use crate::logic::Term;
 
@@ -38,20 +39,36 @@ impl System {
         let mut system = System {
             options,
             variables,
-            nodes,
-            phases,
+            nodes: nodes.into(),
+            phases: phases.into(),
             initial,
             claims: claims.into_iter().map(|claim| (claim.site.clone(), claim)).collect(),
             monitors: monitors.into_iter().collect(),
             saved: saved.into_iter().collect(),
-            components: Vec::new(),
+            components: imbl::Vector::new(),
+            structure: Arc::default(),
             axioms,
             diagnostics: Vec::new(),
         };
         schedule::order_nodes(&mut system);
         system.diagnostics.extend(schedule::unused_parts(&system));
-        system.diagnostics.extend(initialization::unset_reads(&system));
         system.components = Component::all_of(&system);
+        system.structure = Arc::new(Structure::of(&system));
+        system.diagnostics.extend(initialization::unset_reads(&system));
         system
+    }
+
+    /// What `new` would give with this phase in place of its namesake. None unless only its conditions differ.
+    pub fn with_phase(&self, mut phase: Arc<Phase>) -> Option<System> {
+        let position = self.phase_named(&phase.name)?;
+        Arc::make_mut(&mut phase).schedule = schedule::schedule(self, &phase).ok()?;
+        let mut system = phase.has_form_of(&self.phases[position]).then(|| self.clone())?;
+        system.phases.set(position, phase);
+        if let Some(at) = system.structure.component_of[position] {
+            system.components.set(at, Component::new(&system, self.components[at].phases.clone()));
+        }
+        system.diagnostics.retain(|diagnostic| diagnostic.code != Code::UninitializedRead);
+        system.diagnostics.extend(initialization::unset_reads(&system));
+        Some(system)
     }
 }

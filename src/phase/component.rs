@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::System;
-use crate::logic::{Domain, Integer, Term, Variable};
+use crate::logic::{Domain, Integer, Term, Variable, fingerprint};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LimitSource {
@@ -15,7 +15,7 @@ pub enum LimitSource {
     Bound,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Component {
     /// Sorted by name.
     pub phases: Vec<usize>,
@@ -27,6 +27,8 @@ pub struct Component {
     /// An internal effective guard has a `*`.
     pub has_star: bool,
     pub problem: Arc<ComponentProblem>,
+    /// Of the problem.
+    pub fingerprint: u128,
 }
 
 /// All that C2* depends on, without spans.
@@ -64,14 +66,14 @@ impl super::Transition {
 }
 
 impl Component {
-    pub(super) fn all_of(system: &System) -> Vec<Component> {
+    pub(super) fn all_of(system: &System) -> imbl::Vector<Component> {
         let mut groups = system.shape().components(&(0..system.phases.len()).collect::<Vec<_>>());
         groups.iter_mut().for_each(|group| group.sort());
         groups.sort();
         groups.into_iter().map(|phases| Component::new(system, phases)).collect()
     }
 
-    fn new(system: &System, phases: Vec<usize>) -> Component {
+    pub(super) fn new(system: &System, phases: Vec<usize>) -> Component {
         let inside = |target: Option<usize>| phases.binary_search(&target?).ok();
         let (mut named, mut has_star, mut internal) = (IndexSet::new(), false, Vec::new());
         for phase in phases.iter().map(|phase| &system.phases[*phase]) {
@@ -111,7 +113,7 @@ impl Component {
             phases: internal,
             limit,
         });
-        Component { phases, relevant, bound, limit_source, has_star, problem }
+        Component { phases, relevant, bound, limit_source, has_star, fingerprint: fingerprint(&problem), problem }
     }
 
     /// `{a, b, c}`, shortened when there are many.

@@ -28,11 +28,7 @@ impl System {
         Action::Havoc(states.iter().map(|state| state.variable.clone()).collect(), condition)
     }
 
-    /// None when the phase's form alone shows that exactly one transition is always enabled.
-    pub fn guard_program(&self, phase: &Phase) -> Option<Program> {
-        if phase.chains().count() == 1 && phase.transitions.last().is_some_and(|last| !last.guarded) {
-            return None;
-        }
+    pub fn guard_program(&self, phase: &Phase) -> Program {
         let (mut enabled, mut overlaps) = (Term::from(false), Vec::new());
         for chain in phase.chains() {
             let fires = Term::some(chain.iter().map(|transition| transition.guard.clone()));
@@ -45,18 +41,18 @@ impl System {
         let state = procedure.append(INITIAL, self.havoc(named));
         procedure.add_failure(state, Term::some(overlaps), &overlap_check());
         procedure.add_failure(state, enabled.negated(), &gap_check());
-        Some(Program { procedures: vec![Arc::new(procedure)], axioms: self.axioms.clone() })
+        Program { procedures: vec![Arc::new(procedure)], axioms: self.axioms.clone() }
     }
 
     /// One tick in which nodes write anything. None when the phase graph alone shows that the rule holds.
     pub fn once_program(&self) -> Option<Program> {
-        let once = self.phases.iter().position(|phase| phase.once)?;
+        let once = self.structure.once?;
         let targets: Vec<usize> =
             self.phases.iter().flat_map(|phase| &phase.transitions).filter_map(|each| each.target).collect();
         let before = self.shape().forward((self.initial != once).then_some(self.initial), |edge| targets[edge] != once);
         let ends = |phase: &Arc<Phase>| phase.transitions.iter().any(|transition| transition.target.is_none());
         let may_skip = self.phases.iter().zip(before).any(|(phase, before)| before && ends(phase));
-        if !may_skip && !self.components.iter().any(|component| component.phases.contains(&once)) {
+        if !may_skip && self.structure.component_of[once].is_none() {
             return None;
         }
         let [skipped, repeated] = once_checks();

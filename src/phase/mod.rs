@@ -8,6 +8,7 @@ mod initialization;
 mod monitors;
 mod options;
 mod schedule;
+mod structure;
 mod system;
 mod tick;
 
@@ -16,4 +17,5 @@ pub use claim::{Claim, Demand, Memory};
 pub use component::{Component, ComponentPhase, ComponentProblem, LimitSource};
 pub use guards::{gap_check, once_checks, overlap_check};
 pub use options::Options;
+pub use structure::Structure;
 pub use system::{Initial, Node, Phase, StateVariable, System, Transition};

@@ -21,7 +21,7 @@ pub(super) fn order_nodes(system: &mut System) {
     }
 }
 
-fn schedule(system: &System, phase: &Phase) -> Result<Vec<usize>, Box<Diagnostic<Place>>> {
+pub(super) fn schedule(system: &System, phase: &Phase) -> Result<Vec<usize>, Box<Diagnostic<Place>>> {
     let listed = &phase.schedule;
 
     let slots: FxHashMap<usize, usize> = listed.iter().enumerate().map(|(slot, node)| (*node, slot)).collect();

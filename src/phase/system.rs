@@ -4,19 +4,20 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::{Claim, Component, Memory, Options};
+use super::{Claim, Component, Memory, Options, Structure};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{CheckKind, Lowered, Owner, Shape, Site};
 use crate::logic::{Domain, Integer, Member, Name, Term, Variable};
 use crate::text::Place;
 
-#[derive(Debug, PartialEq)]
+/// A copy shares its large parts.
+#[derive(Clone, Debug, PartialEq)]
 pub struct System {
     pub options: Options,
     /// `Clock.tick` and `Clock.time` come first.
     pub variables: Arc<[StateVariable]>,
-    pub nodes: Vec<Arc<Node>>,
-    pub phases: Vec<Arc<Phase>>,
+    pub nodes: Arc<[Arc<Node>]>,
+    pub phases: imbl::Vector<Arc<Phase>>,
     pub initial: usize,
     pub claims: IndexMap<Site, Claim>,
     /// Each after those that it reads.
@@ -24,7 +25,8 @@ pub struct System {
     /// Each variable that an invariant uses inside `old`, with its copy.
     pub saved: Vec<(Variable, Variable)>,
     /// The strongly connected components that have a cycle.
-    pub components: Vec<Component>,
+    pub components: imbl::Vector<Component>,
+    pub structure: Arc<Structure>,
     pub axioms: Arc<[Term]>,
     pub diagnostics: Vec<Diagnostic<Place>>,
 }

@@ -66,7 +66,7 @@ impl System {
         };
         let clock = [System::CLOCK_TICK, System::CLOCK_TIME];
         let mut at = clock.into_iter().fold(INITIAL, |at, position| graph.procedure.append(at, action(position)));
-        for node in &self.nodes {
+        for node in self.nodes.iter() {
             for (number, position) in node.variables.iter().enumerate() {
                 let next = graph.location();
                 graph.edge(at, next, action(*position), Role::Initial, &node.variable_site(number));

@@ -86,7 +86,7 @@ fn subject<'a>(report: &'a Report, request: &Request) -> Result<Subject<'a>, Str
             }
             routine => routine.to_string() == *name,
         };
-        let nodes = plan.system.iter().flat_map(|system| &system.nodes).filter(|node| node.update.is_some());
+        let nodes = plan.system.iter().flat_map(|system| system.nodes.iter()).filter(|node| node.update.is_some());
         let (found, names) = (
             plan.all_lowered().find(is_named),
             plan.procedures.keys().chain(nodes.map(|node| &node.name.name)).map(|name| &**name),
@@ -138,7 +138,7 @@ fn subject_at(plan: &Plan, offset: u32) -> Option<Subject<'_>> {
 
 fn component_of(system: &System, phase: &str) -> Option<usize> {
     let phase = system.phase_named(phase)?;
-    system.components.iter().position(|component| component.phases.contains(&phase))
+    system.structure.component_of[phase]
 }
 
 fn missing<'a>(kind: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {

@@ -63,7 +63,7 @@ impl Certainty {
         }
         for (position, phase) in system.phases.iter().enumerate() {
             phase.transitions.iter().flat_map(|it| &it.named).filter_map(owner).for_each(|read| steers[read] = true);
-            let repeats = system.components.iter().any(|component| component.phases.binary_search(&position).is_ok());
+            let repeats = system.structure.component_of[position].is_some();
             phase.schedule.iter().for_each(|node| runs[*node] += 1 + usize::from(repeats));
         }
         let inputs = (0..count).filter(|at| system.nodes[*at].update.is_none()).map(|at| (at, runs[at] > 1)).collect();

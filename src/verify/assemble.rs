@@ -24,7 +24,8 @@ struct Tally {
 #[derive(Clone, Default)]
 pub(super) struct Findings {
     checks: IndexMap<Check, Tally>,
-    pub components: Vec<ComponentResult>,
+    /// Shared with the reports, which are many.
+    pub components: Arc<Vec<ComponentResult>>,
     /// From C3 and the `once` rule.
     pub structural: Vec<Diagnostic>,
     /// Violated means that some tick finishes. None if nothing could block one.
@@ -39,13 +40,18 @@ pub(super) struct Findings {
 impl Findings {
     pub fn new(plan: &Plan, selection: &Selection) -> Findings {
         let count = plan.system.as_ref().map_or(0, |system| system.components.len());
-        let mut findings = Findings { components: vec![ComponentResult::default(); count], ..Findings::default() };
+        let mut findings =
+            Findings { components: vec![ComponentResult::default(); count].into(), ..Findings::default() };
         let entries = plan.entries.iter().filter(|_| selection.is_everything());
         for entry in entries {
             let cycles = selection.cycles(plan, entry).into_iter().map(|goal| goal.check);
             plan.checks_from(entry).into_iter().chain(cycles).for_each(|check| findings.expect(&check));
         }
         findings
+    }
+
+    pub fn component(&mut self, position: usize) -> &mut ComponentResult {
+        &mut Arc::make_mut(&mut self.components)[position]
     }
 
     pub fn expect(&mut self, check: &Check) {
@@ -67,7 +73,10 @@ impl Findings {
     pub fn cancel(&mut self) {
         let cancelled = Stop::gave_up("the check was cancelled");
         let of_checks = self.checks.values_mut().map(|tally| &mut tally.worst);
-        let others = self.components.iter_mut().map(|result| &mut result.refined).chain([&mut self.finishing_tick]);
+        let others = Arc::make_mut(&mut self.components)
+            .iter_mut()
+            .map(|result| &mut result.refined)
+            .chain([&mut self.finishing_tick]);
         for outcome in of_checks.chain(others).flatten() {
             if matches!(outcome, Outcome::Unknown(doubt) if doubt.stop == Stop::Spent) {
                 *outcome = cancelled.clone().into();
@@ -140,7 +149,7 @@ fn verdict(report: &Report, findings: &Findings) -> Verdict {
 fn add_system(report: &mut Report, system: &System, findings: &Findings) {
     let plan = report.plan.clone();
     let awaits_refinement = !report.decided && system.options.refine;
-    for (component, result) in system.components.iter().zip(&report.components) {
+    for (component, result) in system.components.iter().zip(report.components.iter()) {
         if !awaits_refinement || result.refined.is_some() {
             report.diagnostics.extend(component_messages::of_component(&plan, system, component, result));
         }

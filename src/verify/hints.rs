@@ -40,7 +40,7 @@ impl Run<'_> {
         else {
             return self.has_news.load(Ordering::Relaxed);
         };
-        let has_bodies = system.nodes.iter().any(|node| node.update.is_some());
+        let has_bodies = system.structure.has_bodies;
         if let Some(program) = (system.phases.len() <= MOST_PHASES_SURVEYED).then(|| self.plan.ticks()).flatten() {
             let ends = |result: &super::ComponentResult| result.is_accepted();
             let work = if has_bodies { SURVEY_WORK } else { BRIEF_SURVEY_WORK };

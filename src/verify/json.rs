@@ -27,7 +27,7 @@ pub fn file(report: &Report, path: &str) -> Value {
         system
             .components
             .iter()
-            .zip(&report.components)
+            .zip(report.components.iter())
             .map(|(component, result)| writer.component(system, component, result))
     });
     json!({

@@ -114,7 +114,7 @@ pub struct Report {
     /// In source order.
     pub checks: Vec<CheckResult>,
     /// In the order of the system's components.
-    pub components: Vec<ComponentResult>,
+    pub components: Arc<Vec<ComponentResult>>,
     pub tick_steps: Option<TickSteps>,
     /// Phases and transitions that no execution takes.
     pub never_taken: Vec<Site>,

@@ -13,7 +13,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::{C2star, Certificate, Outcome, Portfolio, Subject, locked, parallel, with_probes};
 use crate::ir::{Action, Check, Program, Role};
 use crate::kernel::{Counterexample, Goal, Proof, goals};
-use crate::logic::{Routine, Term, Variable, fingerprint};
+use crate::logic::{Routine, Term, Variable};
 use crate::phase::{Demand, System, gap_check, once_checks, overlap_check};
 use crate::smt::{Budget, Stop};
 
@@ -126,19 +126,18 @@ impl<'a> Run<'a> {
     fn decide_system(&self, system: &System) {
         self.check_guards(system);
         let is_defined = locked(&self.findings).executions_are_defined(self.plan);
-        let has_bodies = system.nodes.iter().any(|node| node.update.is_some());
         let needs_executions = is_defined
-            && (has_bodies
+            && (system.structure.has_bodies
                 || !system.claims.is_empty()
                 || !system.axioms.is_empty()
-                || system.phases.iter().any(|phase| !phase.indices.is_empty()));
+                || system.structure.has_computed_indices);
         let lazy_ticks = std::sync::OnceLock::new();
         let ticks = || {
             lazy_ticks
                 .get_or_init(|| self.plan.ticks().map(|program| (Subject::system(program), goals(program))))
                 .as_ref()
         };
-        let mut jobs: Vec<_> = (0..system.components.len()).map(Job::Component).collect();
+        let mut jobs: Vec<_> = self.recall_certificates(system).into_iter().map(Job::Component).collect();
         let executions = needs_executions.then(ticks).flatten();
         let waits: Vec<_> = executions.iter().flat_map(|(subject, _)| waits(system, subject.program)).collect();
         if let Some((subject, goals)) = executions {
@@ -167,7 +166,7 @@ impl<'a> Run<'a> {
                 if !self.certify(system, *position) && is_defined && system.options.refine {
                     let refined = ticks()
                         .map(|(subject, goals)| self.illustrated(self.refine(system, *position, subject, goals)));
-                    self.record(|findings| findings.components[*position].refined = refined);
+                    self.record(|findings| findings.component(*position).refined = refined);
                 }
             }
             Job::Checks(subject, checks) => self.decide_checks(subject, checks),
@@ -191,7 +190,8 @@ impl<'a> Run<'a> {
 
     /// C3 for each phase and, in the last job, the `once` rule.
     fn check_guards(&self, system: &System) {
-        let guards = system.phases.iter().filter_map(|phase| Some((Some(phase), system.guard_program(phase)?)));
+        let branching = system.structure.branching.iter().map(|position| &system.phases[*position]);
+        let guards = branching.map(|phase| (Some(phase), system.guard_program(phase)));
         let jobs: Vec<_> = guards.chain(system.once_program().map(|program| (None, program))).collect();
         parallel(&jobs, |(phase, program)| {
             let checks = if phase.is_some() { [overlap_check(), gap_check()] } else { once_checks() };
@@ -214,14 +214,28 @@ impl<'a> Run<'a> {
         });
     }
 
+    /// Files the proofs that are cached, and returns the other components.
+    fn recall_certificates(&self, system: &System) -> Vec<usize> {
+        let keys = system.components.iter().map(|component| component.fingerprint);
+        let (known, mut others) = (self.portfolio.known_certificates(keys, self.budget), Vec::new());
+        self.record(|findings| {
+            let results = Arc::make_mut(&mut findings.components).iter_mut();
+            for (position, (result, known)) in results.zip(known).enumerate() {
+                result.certificate = known.filter(|certificate| certificate.proof.is_some());
+                others.extend(result.certificate.is_none().then_some(position));
+            }
+        });
+        others
+    }
+
     fn certify(&self, system: &System, position: usize) -> bool {
         let component = &system.components[position];
-        let mut certificate = self.portfolio.certify(&component.problem, fingerprint(&component.problem), self.budget);
+        let mut certificate = self.portfolio.certify(&component.problem, component.fingerprint, self.budget);
         if component.has_star && matches!(certificate.c2star, C2star::Infinite | C2star::Unproved) {
             certificate = Arc::new(Certificate { c2star: C2star::Unsupported, ..Certificate::clone(&certificate) });
         }
         let is_certified = certificate.proof.is_some();
-        self.record(|findings| findings.components[position].certificate = Some(certificate));
+        self.record(|findings| findings.component(position).certificate = Some(certificate));
         is_certified
     }
 

@@ -12,26 +12,9 @@ pub(super) fn tick_steps(system: &System, results: &[ComponentResult], exact: Op
         .or_else(|| Some(TickSteps { max: upper_bound(system, results)?, exact: false }))
 }
 
-/// The longest path through the phase graph, where a component counts as its depth.
 fn upper_bound(system: &System, results: &[ComponentResult]) -> Option<usize> {
-    let count = system.phases.len();
-    let (mut leader, mut weight): (Vec<usize>, _) = ((0..count).collect(), vec![1; count]);
-    for (component, result) in system.components.iter().zip(results) {
-        weight[component.phases[0]] = result.certificate.as_ref()?.first_unsat_depth?;
-        component.phases.iter().for_each(|phase| leader[*phase] = component.phases[0]);
-    }
-    let mut between = Vec::new();
-    for (from, phase) in system.phases.iter().enumerate() {
-        let targets = phase.transitions.iter().filter_map(|transition| transition.target);
-        between.extend(targets.map(|to| (leader[from], leader[to])).filter(|(from, to)| from != to));
-    }
-    let shape = crate::ir::Shape::new(count, between.iter().copied());
-    let mut longest = vec![0_usize; count];
-    for group in shape.order([leader[system.initial]]).0.into_iter().rev() {
-        let onwards = shape.outgoing[group].iter().map(|edge| longest[between[*edge].1]).max().unwrap_or(0);
-        longest[group] = onwards.saturating_add(weight[group]);
-    }
-    Some(longest[leader[system.initial]])
+    let depths: Option<Vec<_>> = results.iter().map(|result| result.certificate.as_ref()?.first_unsat_depth).collect();
+    Some(system.structure.longest_path(&depths?))
 }
 
 pub(super) fn too_long(plan: &Plan, system: &System, TickSteps { max, exact }: TickSteps) -> Option<Diagnostic> {

@@ -24,6 +24,14 @@ struct Table<V> {
     sweep_above: usize,
 }
 
+impl<V: Clone> Table<V> {
+    fn get(&mut self, key: u128, budget: &Budget) -> Option<V> {
+        let entry = self.entries.get_mut(&key)?;
+        entry.used_in = self.run;
+        entry.granted.is_none_or(|granted| budget.whole() <= granted).then(|| entry.value.clone())
+    }
+}
+
 pub struct Cache<V>(Mutex<Table<V>>);
 
 impl<V> Default for Cache<V> {
@@ -34,10 +42,12 @@ impl<V> Default for Cache<V> {
 
 impl<V: Clone> Cache<V> {
     pub fn get(&self, key: u128, budget: &Budget) -> Option<V> {
+        locked(&self.0).get(key, budget)
+    }
+
+    pub fn get_each(&self, keys: impl Iterator<Item = u128>, budget: &Budget) -> Vec<Option<V>> {
         let table = &mut *locked(&self.0);
-        let entry = table.entries.get_mut(&key)?;
-        entry.used_in = table.run;
-        entry.granted.is_none_or(|granted| budget.whole() <= granted).then(|| entry.value.clone())
+        keys.map(|key| table.get(key, budget)).collect()
     }
 
     /// An answer that is undecided because the work was cancelled is not kept.

@@ -83,6 +83,15 @@ impl Portfolio {
         self.disabled.iter().any(|name| engine.starts_with(name))
     }
 
+    /// What `certify` would answer without any work.
+    pub fn known_certificates(
+        &self,
+        keys: impl Iterator<Item = u128>,
+        budget: &Budget,
+    ) -> Vec<Option<Arc<Certificate>>> {
+        self.certificates.get_each(keys, budget)
+    }
+
     pub fn certify(&self, problem: &Arc<ComponentProblem>, key: u128, budget: &Budget) -> Arc<Certificate> {
         self.certificates.get(key, budget).unwrap_or_else(|| {
             self.count_problem();

@@ -63,6 +63,36 @@ fn an_edit_to_a_component_costs_the_same_however_many_others_there_are() {
     assert!(costs[0] > 0 && costs[0] == costs[1], "{costs:?}");
 }
 
+#[test]
+fn after_an_edit_to_a_phase_the_results_are_those_of_a_fresh_open() {
+    let text = "option refine = false;
+node A { var up: bool = false; var late: bool; }
+node B { var level: int in 0..3 = 0; var on: bool = false; }
+node C { var level: int in 0..3 = 0; update { level := 2; } }
+initial phase one { run B; if (B.on && !A.up) goto two; else goto three; }
+phase two { run A; if (A.up && !B.on) goto one; else goto three; }
+phase three { run C; if (C.level > 1) terminate; if (C.level <= 1) terminate; }
+invariant C.level != 1;";
+    let mut editor = Editor::checked("phase", text);
+    for (old, new, code) in [
+        ("A.up && !B.on", "B.on", Some("c2star-infinite")),
+        ("B.on && !A.up", "B.on && A.late", Some("uninitialized-read")),
+        ("C.level <= 1", "C.level <= 2", Some("c3-overlap")),
+        ("C.level <= 1", "C.level < 1", Some("c3-gap")),
+        ("goto two", "goto three", Some("unreachable-phase")),
+        ("run C;", "run B;", Some("node-never-run")),
+        ("!A.up", "!A.down", Some("unknown-name")),
+        ("run B;", "run B;\n\n  // Everything below moves.\n", None),
+    ] {
+        editor.replace(old, new);
+        let (edited, mut fresh) = (everything(&mut editor), Editor::checked("phase", &editor.text));
+        assert_eq!(edited, everything(&mut fresh), "{new}");
+        assert!(code.is_none_or(|code| edited[0].to_string().contains(code)), "{new}: {}", edited[0]);
+        editor.set_text(text);
+        assert_eq!(editor.verdict(), "verified", "{new}");
+    }
+}
+
 fn random_edit(editor: &mut Editor, random: &mut ChaCha8Rng) {
     const SWAPS: [(&str, &str); 7] = [
         ("!", ""),
