@@ -66,7 +66,6 @@ impl Portfolio {
         let rounds_on_the_whole = match profile {
             _ if is_sliced && self.slices_always => 0,
             Profile::NestedSystem if edges >= SMALLEST_LARGE_SYSTEM => 0,
-
             _ => 1,
         };
         let mut first = (effort.start + rounds_on_the_whole).min(effort.end);

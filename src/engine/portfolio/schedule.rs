@@ -64,7 +64,7 @@ const PROCEDURE: &[Round] = &[
         (1, PlainSpacer, 300),
         (1, GuidedSpacer, 300),
         (0, Kind::Unroll, 400),
-        (0, Kind::Follow, 1500),
+        (0, Kind::Follow, 5000),
     ],
     &[
         (1, Kind::Guess(Ranges), 2500),

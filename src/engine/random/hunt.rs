@@ -23,8 +23,12 @@ pub struct Follow;
 
 impl Engine for Follow {
     fn work(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
-        let (mut explorer, open) =
-            (Explorer::new(Walker::new(attempt.problem.question.program(), 0)), &attempt.known.open);
+        let program = attempt.problem.question.program();
+        // Filling a map is several times slower, and would hold up the guesses about ranges.
+        if program.edges().flat_map(|edge| edge.action.writes()).any(|variable| variable.sort().as_map().is_some()) {
+            return Ok(());
+        }
+        let (mut explorer, open) = (Explorer::new(Walker::new(program, 0)), &attempt.known.open);
         explorer.runs_on = true;
         if !explorer.run(LONGEST_PRELUDE, &|check| open.contains(check), &mut |_| {}, attempt.budget) {
             return Ok(());

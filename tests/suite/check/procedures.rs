@@ -193,3 +193,13 @@ fn a_quantifier_over_a_million_written_cells_is_no_crash() {
   assert (forall k: int :: 0 <= k && k < 1000000 ==> a[k] == 3); }";
     assert_eq!(boostan(source)["verdict"], "verified");
 }
+
+#[test]
+fn a_run_without_choices_is_followed_for_millions_of_steps() {
+    let source = "procedure within(fits: bool) { assume fits; }
+procedure p() { var i: int; i := 0;
+  while (i != 800000) { call within(i >= 0); i := i + 1; }
+  assert false; }";
+    let report = check_all("bpl", &[source], &[("TICKPROOF_DISABLE", "hunt,learn,spacer")]).remove(0);
+    assert_eq!(lines(&report, "violated"), [4]);
+}
