@@ -129,7 +129,8 @@ impl Scope {
     ) -> Expression {
         let (mut inner, kind) = (self.clone(), choices.pick(&[Type::Int, Type::Int, Type::Bool]));
         let variable = inner.bind(self.names[choices.pick(&[0, 0, 0, 0, 1, 2])], kind, Some(1 + choices.up_to(1)));
-        // A bound variable has no value in the tick before.
+        // A bound variable has no value in the tick before, so it must not capture a name in a monitor's text either.
+        inner.variables.retain(|other| !(other.name.contains('(') && other.name.contains(&variable.name)));
         inner.looking_back.retain(|operator| *operator != "prev");
         Expression::Quantified(choices.pick(&["forall", "exists"]), variable, body(&inner, choices).into())
     }
