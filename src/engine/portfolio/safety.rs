@@ -101,11 +101,12 @@ impl Portfolio {
     ) -> FxHashSet<Check> {
         let (slicer, mut groups) = (Slicer::new(whole.unfolded().entry()), IndexMap::<_, Vec<Check>>::new());
         let variables = whole.unfolded().entry().used_variables().len();
+        let has_loops = profile_of(whole) == Profile::NestedSystem;
         for check in checks.iter().take_while(|_| !budget.is_out_of_time()) {
             let cone = slicer.cone(std::slice::from_ref(check));
             let is_short = cone.location_count() * LEAST_REDUCTION <= whole.unfolded().entry().edges.len();
             let is_small = 2 * cone.variable_count() <= variables && (is_short || checks.len() > MOST_LEARNT_TOGETHER);
-            if self.slices_always || is_small || whole.unfolded().heads().len() > 2 {
+            if self.slices_always || is_small || has_loops {
                 groups.entry(cone.key()).or_default().push(check.clone());
             }
         }
@@ -125,7 +126,9 @@ impl Portfolio {
                 }
             };
             let problem = Problem::new(Question::new(&program, group), Some((whole, &slice)));
-            let profile = profile_of(&problem.question);
+            // A loop that is cut out of several needs an invariant just as it did among them.
+            let is_nested = has_loops && problem.unfolded().heads().len() > 1;
+            let profile = if is_nested { Profile::NestedSystem } else { profile_of(&problem.question) };
             let mut search = Search::new(self, problem, profile, group.clone(), &carry_over);
             let known: Vec<_> =
                 group.iter().filter_map(|check| Some((check, self.evidence.get(key(check), budget)?))).collect();

@@ -57,6 +57,8 @@ pub struct Slicer<'a> {
     join: Vec<Location>,
     /// The branches that decide whether a location is reached.
     controllers: Vec<Vec<Location>>,
+    /// The head of the innermost loop around a location. The kernel cuts there, so a slice must have its invariant.
+    enclosing: FxHashMap<Location, Location>,
     /// The edges that write or restrict each variable.
     touching: FxHashMap<Variable, Vec<usize>>,
     failures: FxHashMap<Check, Vec<usize>>,
@@ -95,7 +97,7 @@ impl<'a> Slicer<'a> {
             };
             touched.into_iter().for_each(|variable| touching.entry(variable).or_default().push(index));
         }
-        Slicer { whole, shape, join, controllers, touching, failures }
+        Slicer { whole, enclosing: enclosing_heads(&shape), shape, join, controllers, touching, failures }
     }
 
     pub fn cone(&self, checks: &[Check]) -> Cone {
@@ -109,8 +111,11 @@ impl<'a> Slicer<'a> {
         let mut branches = FxHashSet::default();
         while !variables.is_empty() || !locations.is_empty() {
             while let Some(location) = locations.pop() {
-                let controllers = if cone.locations.insert(location) { &self.controllers[location][..] } else { &[] };
-                for branch in controllers.iter().filter(|branch| branches.insert(**branch)) {
+                if !cone.locations.insert(location) {
+                    continue;
+                }
+                locations.extend(self.enclosing.get(&location));
+                for branch in self.controllers[location].iter().filter(|branch| branches.insert(**branch)) {
                     let edges = self.shape.outgoing[*branch].iter().map(|index| &self.whole.edges[*index]);
                     let tests = edges.filter(|edge| !edge.fails() && matches!(edge.action, Action::Assume(_)));
                     variables.extend(tests.flat_map(|edge| edge.action.reads()));
@@ -197,6 +202,15 @@ pub fn influences(program: &Program, check: &Check) -> Option<FxHashSet<Variable
     let checks = std::slice::from_ref(check);
     let unfolded = Some(Unfolded::new(program, checks)).filter(|it| it.complete && !it.has_calls())?;
     Some(Slicer::new(unfolded.entry()).cone(checks).variables)
+}
+
+fn enclosing_heads(shape: &Shape) -> FxHashMap<Location, Location> {
+    let (order, _) = shape.order([INITIAL]);
+    let (rank, mut enclosing) = (FxHashMap::<_, usize>::from_iter(order.iter().zip(0..)), FxHashMap::default());
+    for cycle in shape.cycles(&order, |location| rank.get(&location)) {
+        enclosing.extend(cycle.members.iter().filter(|it| **it != cycle.head).map(|member| (*member, cycle.head)));
+    }
+    enclosing
 }
 
 /// Dead ends and the heads of endless loops count as leading to the exit.

@@ -128,8 +128,10 @@ impl Rounds {
 
     pub fn sample(&mut self, goal: &Goal, watched: &Watched, budget: &Budget) {
         let mut explorer = Explorer::new(Walker::new(watched.program(), 0));
-        for _ in 0..12 {
-            let length = 400 + 4 * watched.program().procedures[0].edges.len();
+        for run in 0..12 {
+            // Other loops can use up a run before it gets here, and the solver finds so long a path only slowly.
+            let stretch = if self.rounds.is_empty() { 1 + run / 2 } else { 1 };
+            let length = stretch * (400 + 4 * watched.program().procedures[0].edges.len());
             explorer.run(length, &|_| false, &mut |_| {}, budget);
             // A run goes back to earlier choices, so only its final path is an execution.
             if explorer.walker.world.obligations.is_empty() {

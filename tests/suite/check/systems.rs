@@ -284,3 +284,23 @@ fn slices_keep_termination_results() {
     assert_eq!(problems(&report), ["tick-diverges:21", "termination-violated:23"]);
     assert_eq!(lines(&report, "proved"), [2, 5, 8, 11, 14, 17, 20]);
 }
+
+#[test]
+fn each_of_many_loops_in_a_tick_gets_its_own_invariant() {
+    let station = "node Order# { var amount: int in 0..40 = 0; }
+        node Doser# {
+          var left: int = 0; var given: int = 0; var busy: bool = false;
+          update {
+            if (!busy) { left := Order#.amount; given := 0; }
+            if (left > 0) { left := left - 1; given := given + 1; }
+            busy := left > 0;
+          }
+        }
+        phase order# { run Order#; goto dose#; }
+        phase dose# { run Doser#; if (Doser#.busy) goto dose#; else goto NEXT; }
+        invariant !Doser#.busy && Doser#.given <= 40;\n";
+    let stations = (0..12).map(|at| station.replace('#', &at.to_string()).replace("NEXT", &format!("order{}", at + 1)));
+    let ends = "option max_phase_steps = 1000; initial phase first { goto order0; } phase order12 { terminate; }\n";
+    let report = system(&format!("{ends}{}", String::from_iter(stations)));
+    assert_eq!(report["verdict"], "verified", "{:#}", report["diagnostics"]);
+}
