@@ -15,6 +15,7 @@ use dashu_base::Abs;
 
 const MOST_CANDIDATES: usize = 120;
 const MOST_LEVELS: usize = 5;
+const ENOUGH_ROUNDS: usize = 20;
 
 fn magnitude(number: &Term) -> Term {
     let zero = Term::number(0, number.sort());
@@ -130,7 +131,7 @@ impl Rounds {
         let mut explorer = Explorer::new(Walker::new(watched.program(), 0));
         for run in 0..12 {
             // Other loops can use up a run before it gets here, and the solver finds so long a path only slowly.
-            let stretch = if self.rounds.is_empty() { 1 + run / 2 } else { 1 };
+            let stretch = if self.rounds.len() < ENOUGH_ROUNDS { 1 + run / 2 } else { 1 };
             let length = stretch * (400 + 4 * watched.program().procedures[0].edges.len());
             explorer.run(length, &|_| false, &mut |_| {}, budget);
             // A run goes back to earlier choices, so only its final path is an execution.
