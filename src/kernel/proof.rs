@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::method::{Explanation, Method};
 use super::obligations::Obligation;
 use crate::ir::Check;
@@ -13,6 +15,8 @@ pub struct Proof {
     /// The fingerprint of the program or component.
     subject: u128,
     checks: Vec<Check>,
+    /// The same, since one proof can cover thousands.
+    covered: FxHashSet<Check>,
     /// Few proofs are ever written out, so their formulas are made again on demand.
     obligations: Obligations,
 }
@@ -24,7 +28,7 @@ impl Proof {
         explanation: Explanation,
         obligations: Obligations,
     ) -> Arc<Proof> {
-        Arc::new(Proof { explanation, subject, checks, obligations })
+        Arc::new(Proof { explanation, subject, covered: checks.iter().cloned().collect(), checks, obligations })
     }
 
     pub fn checks(&self) -> &[Check] {
@@ -32,7 +36,7 @@ impl Proof {
     }
 
     pub fn covers(&self, subject: u128, check: &Check) -> bool {
-        self.subject == subject && self.checks.contains(check)
+        self.subject == subject && self.covered.contains(check)
     }
 
     pub fn obligations(&self) -> Vec<Obligation> {
