@@ -100,10 +100,20 @@ impl Shape {
         components
     }
 
+    /// Whether each edge among `locations` leads to a later one.
+    fn only_goes_forward(&self, locations: &[Location]) -> bool {
+        let mut is_passed = vec![false; self.outgoing.len()];
+        locations.iter().all(|location| {
+            is_passed[*location] = true;
+            self.outgoing[*location].iter().all(|edge| !is_passed[self.ends[*edge].1])
+        })
+    }
+
     /// Nested cycles among `locations`, outermost first. The member with the least `priority` is the head;
     /// parts in which none has one are left out.
     pub fn cycles<P: Ord>(&self, locations: &[Location], priority: impl Fn(Location) -> Option<P>) -> Vec<Cycle> {
-        let mut pending = self.components(locations);
+        // Most graphs have no cycle, and their order shows that much faster than a search does.
+        let mut pending = if self.only_goes_forward(locations) { Vec::new() } else { self.components(locations) };
         let mut cycles = Vec::new();
         while let Some(mut members) = pending.pop() {
             let Some((_, head)) = members.iter().filter_map(|member| Some((priority(*member)?, *member))).min() else {

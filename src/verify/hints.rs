@@ -61,13 +61,17 @@ impl Run<'_> {
     }
 
     fn find_empty_proofs(&self, subject: &Subject, checks: &[Check]) {
+        let is_stated = |kind: &CheckKind| matches!(kind, CheckKind::Assert | CheckKind::Ensures);
+        if !checks.iter().any(|check| is_stated(&check.kind)) {
+            return;
+        }
         let mut meant_to_be_reached = FxHashSet::default();
         // `assert false` and `assume false` say that what follows is not meant to be reached.
         let is_false = |action: &Action| *action == Action::Assume(false.into());
         for graph in &subject.program.procedures {
             let reached = Shape::of(graph.location_count, &graph.edges)
                 .forward([INITIAL], |edge| !is_false(&graph.edges[edge].action));
-            let claims = |role: &Role| matches!(role, Role::Passed(CheckKind::Assert | CheckKind::Ensures));
+            let claims = |role: &Role| matches!(role, Role::Passed(kind) if is_stated(kind));
             let passes =
                 graph.edges.iter().filter(|edge| claims(&edge.role) && reached[edge.from] && !is_false(&edge.action));
             meant_to_be_reached.extend(passes.filter_map(|edge| edge.site.as_ref()));
