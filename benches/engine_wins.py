@@ -53,7 +53,9 @@ def main() -> None:
     parser.add_argument("binary")
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--engines", nargs="+", default=ENGINES)
-    parser.add_argument("--enough", type=int, default=2, help="wins after which to go on to the next engine")
+    parser.add_argument(
+        "--enough", type=int, default=2, help="wins after which to go on to the next engine"
+    )
     arguments = parser.parse_args()
     files = (path for folder in arguments.folders for path in folder.rglob("*"))
     paths = sorted(path for path in files if path.suffix in (".bpl", ".phase", ".lus"))
