@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use dashu_base::{Abs, Gcd, RemEuclid};
 use indexmap::IndexSet;
-use rustc_hash::FxHashSet;
 
 use super::arrays;
 use super::candidates::Guesses;
@@ -18,7 +17,6 @@ use crate::smt::{Budget, Stop, Work};
 
 const MOST_FEATURES: usize = 24;
 const MOST_PAIRED: usize = 9;
-const MOST_CASES: usize = 32;
 const MOST_CANDIDATES: usize = 900;
 
 /// A condition's variants that a loop is likely to keep.
@@ -68,34 +66,31 @@ struct Table<'a> {
 }
 
 impl Table<'_> {
-    fn hull(&self, rows: &[usize]) -> Hull {
+    fn hull(&self) -> Hull {
         let mut hull = Hull::new(self.features.clone());
-        rows.iter().for_each(|row| hull.add(&self.points[*row]));
+        self.points.iter().for_each(|point| hull.add(point));
         hull
     }
 
-    /// Conditions, bounds and congruences that hold in these samples.
-    fn common(&self, rows: &[usize], hull: &Hull, pairs: bool, congruences: bool) -> IndexSet<Term> {
-        let holding = self.conditions.iter().filter(|(_, refuted)| !rows.iter().any(|row| refuted[*row]));
+    /// Conditions, bounds and congruences that hold in all samples.
+    fn common(&self, hull: &Hull, has_relations: bool) -> IndexSet<Term> {
+        let holding = self.conditions.iter().filter(|(_, refuted)| !refuted.contains(&true));
         let mut found: IndexSet<_> = holding.map(|(condition, _)| condition.clone()).collect();
         let count = self.features.len();
         let mut sums: Vec<Vec<(usize, i8)>> = (0..count).map(|feature| vec![(feature, 1)]).collect();
-        let varies =
-            |feature: &usize| rows.iter().any(|row| self.points[*row][*feature] != self.points[rows[0]][*feature]);
+        let varies = |feature: &usize| self.points.iter().any(|point| point[*feature] != self.points[0][*feature]);
         let paired: Vec<_> = (0..count)
-            .filter(|feature| pairs && (hull.is_free(*feature) || varies(feature)))
+            .filter(|feature| has_relations && (hull.is_free(*feature) || varies(feature)))
             .take(MOST_PAIRED)
             .collect();
         for (at, first) in paired.iter().enumerate() {
             sums.extend(paired[..at].iter().flat_map(|second| [-1, 1].map(|sign| vec![(*first, 1), (*second, sign)])));
         }
         for parts in sums {
-            let value = |row: &usize| {
-                parts.iter().fold(Rational::ZERO, |sum, (feature, sign)| {
-                    sum + &self.points[*row][*feature] * Rational::from(*sign)
-                })
+            let value = |point: &Vec<Rational>| {
+                parts.iter().fold(Rational::ZERO, |sum, (feature, sign)| sum + &point[*feature] * Rational::from(*sign))
             };
-            let values: BTreeSet<Rational> = rows.iter().map(value).collect();
+            let values: BTreeSet<Rational> = self.points.iter().map(value).collect();
             let (Some(least), Some(most)) = (values.first(), values.last()) else { continue };
             let sum = |sign: i8, constant: Rational| {
                 let factors =
@@ -108,7 +103,7 @@ impl Table<'_> {
                     || *bound == least
                     || *bound == most
             };
-            let (thresholds, tries) = (&self.words.thresholds, if parts.len() == 1 && pairs { 4 } else { 2 });
+            let (thresholds, tries) = (&self.words.thresholds, if parts.len() == 1 && has_relations { 4 } else { 2 });
             found.extend(
                 thresholds
                     .range(most..)
@@ -125,7 +120,7 @@ impl Table<'_> {
                     .map(|bound| sum(-1, bound.clone()).compare(Operator::LessEqual)),
             );
             let whole = sum(1, Rational::ZERO);
-            if congruences && whole.sort() == Sort::Int {
+            if has_relations && whole.sort() == Sort::Int {
                 let gaps = values.iter().skip(1).map(|value| (value - least).floor());
                 let step = gaps.fold(Integer::ZERO, |step, gap| step.gcd(gap).into());
                 for modulus in
@@ -162,32 +157,6 @@ impl Table<'_> {
         }
         curved.equalities().into_iter().filter(|equality| equality.size() < 30).take(4).collect()
     }
-
-    /// For each way to split the samples, what holds in that case only.
-    fn by_cases(&self, general: &IndexSet<Term>, equalities: &[Term]) -> Vec<Term> {
-        let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
-        for (case, refuted) in self.conditions.iter().filter(|(case, _)| case.size() < 12) {
-            let rows: Vec<_> = (0..self.points.len()).filter(|row| !refuted[*row]).collect();
-            // No run got this far, so only what the program asserts can be offered.
-            if rows.is_empty() && found.len() < MOST_CANDIDATES / 4 {
-                let claims = self.conditions.iter().take(2 * self.words.claims.min(2)).step_by(2);
-                found.extend(claims.map(|(claim, _)| case.implies(claim)));
-            }
-            if rows.is_empty()
-                || rows.len() == self.points.len()
-                || seen.len() >= MOST_CASES
-                || !seen.insert(rows.clone())
-            {
-                continue;
-            }
-            let hull = self.hull(&rows);
-            let special =
-                hull.equalities().into_iter().chain(self.common(&rows, &hull, self.features.len() <= 4, true));
-            let special = special.filter(|fact| !general.contains(fact) && !equalities.contains(fact) && fact != case);
-            found.extend(special.take(MOST_CANDIDATES / MOST_CASES).map(|fact| case.implies(&fact)));
-        }
-        found
-    }
 }
 
 /// Each kind comes on top of the program's conditions, linear equalities and bounds.
@@ -196,7 +165,6 @@ pub enum Level {
     Bounds,
     /// Bounds on sums and differences, and congruences.
     Relations,
-    Cases,
     Polynomials,
     Ranges,
 }
@@ -240,12 +208,10 @@ pub fn guess(clauses: &Clauses, level: Level, budget: &Budget) -> Result<Guesses
             table.conditions.push((condition, refuted));
         }
         budget.charge(Work((count * (table.conditions.len() + table.features.len().pow(2))) as u64 / 3));
-        let rows: Vec<_> = (0..count).collect();
-        let hull = table.hull(&rows);
-        let mut found = table.common(&rows, &hull, level != Level::Bounds, level != Level::Bounds);
+        let hull = table.hull();
+        let mut found = table.common(&hull, level != Level::Bounds);
         let extra = match level {
             Level::Bounds | Level::Relations => Vec::new(),
-            Level::Cases => table.by_cases(&found, &hull.equalities()),
             Level::Polynomials => table.polynomials(&hull),
             Level::Ranges => arrays::ranges(clauses, predicate, &words, &mut samples),
         };

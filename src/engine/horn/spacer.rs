@@ -14,14 +14,7 @@ const PREDICATE: &str = "predicate";
 
 #[derive(Default)]
 pub struct Spacer {
-    has_global_guidance: bool,
     attempts: usize,
-}
-
-impl Spacer {
-    pub fn with_global_guidance() -> Spacer {
-        Spacer { has_global_guidance: true, attempts: 0 }
-    }
 }
 
 impl Engine for Spacer {
@@ -33,12 +26,12 @@ impl Engine for Spacer {
             return Ok(());
         }
         // Later attempts take the checks apart, so that a hard one does not hold up the others.
-        let is_apart = self.attempts > usize::from(self.has_global_guidance);
+        let is_apart = self.attempts > 1;
         self.attempts += 1;
         let mut groups: Vec<&[Check]> = checks.chunks(checks.len().div_ceil(if is_apart { 4 } else { 1 })).collect();
         while let Some(group) = groups.pop() {
             let (share, known) = (budget.part(budget.work_left().share(groups.len() + 1)), attempt.lemmas());
-            match spacer(clauses, &known, group, self.has_global_guidance, &mut Session::bare(attempt.lease, &share)) {
+            match spacer(clauses, &known, group, &mut Session::bare(attempt.lease, &share)) {
                 Ok(Some(found)) => {
                     let lemmas = known.into_iter().zip(found).map(|(known, found)| [known, found].concat());
                     conclude(attempt, lemmas.collect(), Method::Spacer)?;
@@ -106,20 +99,12 @@ impl Approximation {
 }
 
 /// None if an error location is reachable in the approximation.
-fn spacer(
-    clauses: &Clauses,
-    known: &Lemmas,
-    checks: &[Check],
-    has_global_guidance: bool,
-    session: &mut Session,
-) -> Result<Option<Lemmas>, Stop> {
+fn spacer(clauses: &Clauses, known: &Lemmas, checks: &[Check], session: &mut Session) -> Result<Option<Lemmas>, Stop> {
     session.command("(set-logic HORN) (set-option :fp.engine spacer) (set-option :fp.xform.slice false)");
     session.command("(set-option :fp.xform.inline_linear false) (set-option :fp.xform.inline_eager false)");
     session
         .command("(set-option :fp.xform.subsumption_checker false) (set-option :fp.xform.tail_simplifier_pve false)");
-    if has_global_guidance {
-        session.command("(set-option :fp.spacer.global true)");
-    }
+    session.command("(set-option :fp.spacer.global true)");
     let mut approximation = Approximation::default();
     for clause in rules(clauses, known, checks, &mut approximation) {
         session.assert([&Term::quantifier(true, clause.variables().into_iter().collect(), clause)]);

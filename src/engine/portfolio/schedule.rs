@@ -15,8 +15,7 @@ pub enum Kind {
     Glance,
     Learn(Style),
     Guess(Level),
-    PlainSpacer,
-    GuidedSpacer,
+    Spacer,
     Induction,
     Unroll,
     Hunt,
@@ -47,8 +46,7 @@ pub struct Turn {
 /// Lanes, engines and thousands of units of work. Of two findings, the one from the earlier turn counts.
 type Round = &'static [(usize, Kind, u64)];
 
-use Kind::{GuidedSpacer, PlainSpacer};
-use Level::{Bounds, Cases, Polynomials, Ranges, Relations};
+use Level::{Bounds, Polynomials, Ranges, Relations};
 
 const LEARN: Kind = Kind::Learn(Style::Deep);
 const LEARN_WARILY: Kind = Kind::Learn(Style::Wary);
@@ -61,16 +59,13 @@ const PROCEDURE: &[Round] = &[
     &[
         (0, Kind::Guess(Relations), 1500),
         (1, Kind::Axioms, 200),
-        (1, PlainSpacer, 300),
-        (1, GuidedSpacer, 300),
+        (1, Kind::Spacer, 300),
         (0, Kind::Unroll, 400),
         (0, Kind::Follow, 5000),
     ],
     &[
         (1, Kind::Guess(Ranges), 2500),
-        (0, Kind::Guess(Cases), 1000),
-        (1, GuidedSpacer, 1000),
-        (0, PlainSpacer, 1000),
+        (1, Kind::Spacer, 1000),
         (1, Kind::Hunt, 2000),
         (0, Kind::Guess(Polynomials), 1000),
         (0, Kind::Induction, 600),
@@ -79,14 +74,12 @@ const PROCEDURE: &[Round] = &[
     &[
         (0, Kind::Diagrams, 500),
         (0, Kind::Given, 1000),
-        (1, GuidedSpacer, 3000),
-        (0, PlainSpacer, 3000),
+        (1, Kind::Spacer, 3000),
         (1, Kind::Unroll, 1500),
         (0, Kind::Induction, 1500),
         (1, LEARN, 1500),
         (0, Kind::Hunt, 6000),
         (1, Kind::Guess(Relations), 3000),
-        (0, Kind::Guess(Cases), 3000),
     ],
 ];
 const SYSTEM: &[Round] = &[
@@ -106,16 +99,9 @@ const SYSTEM: &[Round] = &[
         (1, Kind::Axioms, 200),
         (1, Kind::Diagrams, 300),
         (1, Kind::Unroll, 200),
-        (1, PlainSpacer, 200),
     ],
     &[(0, LEARN, 3500), (1, Kind::Guess(Relations), 400), (1, Kind::Guess(Ranges), 300), (1, LEARN_FAITHFULLY, 3200)],
-    &[
-        (0, LEARN, 2500),
-        (1, Kind::Induction, 200),
-        (1, LEARN_WARILY, 1000),
-        (1, GuidedSpacer, 300),
-        (1, Kind::Guess(Cases), 500),
-    ],
+    &[(0, LEARN, 2500), (1, Kind::Induction, 200), (1, LEARN_WARILY, 1000), (1, Kind::Spacer, 300)],
     &[
         (0, LEARN, 5000),
         (1, Kind::Diagrams, 1500),
@@ -124,12 +110,10 @@ const SYSTEM: &[Round] = &[
         (1, LEARN_FAITHFULLY, 2000),
         (1, LEARN_WARILY, 2000),
         (1, Kind::Guess(Polynomials), 500),
-        (0, GuidedSpacer, 1500),
-        (1, PlainSpacer, 1500),
+        (0, Kind::Spacer, 1500),
         (0, Kind::Hunt, 1500),
         (1, Kind::Guess(Bounds), 1500),
         (1, Kind::Guess(Relations), 1500),
-        (0, Kind::Guess(Cases), 1500),
         (0, Kind::Guess(Ranges), 1500),
         (1, Kind::Induction, 1000),
     ],
@@ -150,7 +134,6 @@ impl Profile {
                 (0, Kind::Guess(Relations), 1500),
                 (1, Kind::Hunt, 100),
                 (1, Kind::Axioms, 200),
-                (1, PlainSpacer, 600),
                 (1, Kind::Diagrams, 300),
                 (1, Kind::Unroll, 200),
                 (1, LEARN, 1000),
@@ -170,8 +153,7 @@ impl Kind {
             Kind::Glance => Box::new(Glance),
             Kind::Learn(style) => Box::new(Learn::new(style)),
             Kind::Guess(level) => Box::new(Guess(level)),
-            PlainSpacer => Box::new(Spacer::default()),
-            GuidedSpacer => Box::new(Spacer::with_global_guidance()),
+            Kind::Spacer => Box::new(Spacer::default()),
             Kind::Induction => Box::new(Induction::default()),
             Kind::Unroll => Box::new(Unroll::default()),
             Kind::Hunt => Box::new(Hunt::default()),
@@ -183,8 +165,7 @@ impl Kind {
     /// For `TICKPROOF_DISABLE` and the log.
     pub fn name(self) -> String {
         match self {
-            PlainSpacer => "spacer(plain)".into(),
-            GuidedSpacer => "spacer(globalguidance)".into(),
+            Kind::Spacer => "spacer(globalguidance)".into(),
             Kind::Glance => "learn(glance)".into(),
             _ => format!("{self:?}").to_lowercase(),
         }

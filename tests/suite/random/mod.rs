@@ -30,7 +30,7 @@ const MOST_EXPLAINED: usize = 5;
 
 /// `TICKPROOF_RANDOM_CASES` is the number of files, and `TICKPROOF_RANDOM_SEED` the first seed.
 #[test]
-#[ignore = "takes over an hour"]
+#[ignore = "takes about an hour"]
 fn long_run() {
     let setting = |name, default| std::env::var(name).map_or(default, |number| number.parse().expect(name));
     let (cases, mut seed) = (setting("TICKPROOF_RANDOM_CASES", 100_000), setting("TICKPROOF_RANDOM_SEED", 1000));
