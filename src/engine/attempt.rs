@@ -11,8 +11,8 @@ use super::reduce::Erased;
 use super::rounding::rounded;
 use super::store::LemmaSet;
 use crate::exec::{Abridged, Bindings};
-use crate::ir::Check;
-use crate::kernel::{self, Evidence, Explanation, Lemmas, Method, Question, Unfolded};
+use crate::ir::{Check, Program};
+use crate::kernel::{self, Counterexample, Evidence, Explanation, Lemmas, Method, Question, Unfolded};
 use crate::logic::Term;
 use crate::smt::{Budget, Lease, Stop, Work};
 
@@ -39,7 +39,7 @@ pub struct Notes {
     pub stuck_at: FxHashMap<Check, Bindings>,
     /// A lemma that a proof needs, and that no run has broken.
     pub wanted: FxHashMap<Check, Term>,
-    /// Invariants of an earlier version that still hold.
+    /// Invariants of an earlier version, or what they may have become.
     pub recalled: Vec<Term>,
     /// The invariants that each engine has so far, from which a later run can go on.
     pub learnt: std::collections::BTreeMap<String, LemmaSet>,
@@ -139,14 +139,8 @@ impl Attempt<'_, '_> {
     pub fn refute(&mut self, witness: impl Into<Abridged>) -> Result<(), Stop> {
         let (program, witness) = (self.problem.question.program(), witness.into());
         let rounder = rounded(program, &witness, self.lease, &self.budget.granting(FOR_ROUNDING));
-        let mut confirm =
-            |witness: Abridged| self.with_kernel(|lease, budget| kernel::confirm(program, witness, lease, budget));
-        let mut found = rounder.and_then(|rounder| confirm(rounder).ok()).map_or_else(|| confirm(witness), Ok)?;
-        let deciding = deciding_values(&found, self.lease, &self.budget.granting(FOR_EXPLAINING)).unwrap_or_default();
-        if let Some(values) = Arc::get_mut(&mut found).map(|found| &mut found.trace.values) {
-            values.retain(|known| !deciding.contains(known));
-            values.splice(..0, deciding);
-        }
+        let mut confirm = |witness| self.with_kernel(|lease, budget| confirmed(program, witness, lease, budget));
+        let found = rounder.and_then(|rounder| confirm(rounder).ok()).map_or_else(|| confirm(witness), Ok)?;
         self.close(&[found.check().clone()], Outcome::Violated(found));
         Ok(())
     }
@@ -156,4 +150,20 @@ impl Attempt<'_, '_> {
         let closed: Vec<_> = self.known.open.extract_if(.., |check| closing.contains(check)).collect();
         (self.report)(&closed, outcome);
     }
+}
+
+/// The kernel's counterexample, with the values that decide its quantifiers.
+pub fn confirmed(
+    program: &Program,
+    execution: Abridged,
+    lease: &mut Lease,
+    budget: &Budget,
+) -> Result<Arc<Counterexample>, Stop> {
+    let mut found = kernel::confirm(program, execution, lease, budget)?;
+    let deciding = deciding_values(&found, lease, &budget.granting(FOR_EXPLAINING)).unwrap_or_default();
+    if let Some(values) = Arc::get_mut(&mut found).map(|found| &mut found.trace.values) {
+        values.retain(|known| !deciding.contains(known));
+        values.splice(..0, deciding);
+    }
+    Ok(found)
 }

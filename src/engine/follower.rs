@@ -1,6 +1,6 @@
 //! Turns the edges that an engine has taken in the unfolded program into an execution of the original.
 
-use crate::exec::{Abridged, Leap, Motion, State, Walker, Witness};
+use crate::exec::{Abridged, Leap, State, Stride, Walker, Witness};
 use crate::ir::Step;
 use crate::kernel::Question;
 use crate::logic::{Term, Value, Variable, Version};
@@ -9,9 +9,6 @@ use crate::smt::Stop;
 /// In edges. A longer witness would take too much memory, to keep or once it is spelt out.
 const LONGEST_PATH: usize = 6_000_000;
 const LONGEST_UNABRIDGED: usize = 60_000_000;
-/// Whoever reads a leap sees so many ticks of its kind on either side.
-const AROUND_A_LEAP: usize = 3;
-const SHORTEST_LEAP: usize = 100;
 
 /// An edge of the unfolded program, with the values that it picked.
 pub type Choice = (usize, Vec<(Variable, Value)>);
@@ -65,33 +62,19 @@ impl<'a> Follower<'a> {
         Ok(())
     }
 
-    /// Takes one tick so many times, and leaps as soon as the whole state moves steadily.
+    /// Takes one tick so many times, and leaps where the whole state moves steadily.
     pub fn repeat(&mut self, tick: &[Choice], times: usize) -> Result<(), Stop> {
-        let (mut left, mut earlier) = (times, None);
+        let (mut left, mut stride) = (times, Stride::default());
         while left > 0 {
-            let before = (left > SHORTEST_LEAP && self.question.program().is_system()).then(|| self.settled());
+            if let Some(leap) = stride.leap(&mut self.walker, &mut self.state, &self.path, left) {
+                left -= leap.skipped_ticks();
+                self.stretches += leap.skipped_ticks();
+                self.leaps.push(leap);
+            }
             self.take(tick)?;
             left -= 1;
-            let Some(before) = before else { continue };
-            let (after, machine) = (self.settled(), &self.walker.machine);
-            let motion = Motion::between(machine, &before, &after, &self.walker.world);
-            // A float does not move steadily for long. The one real that always does is the clock.
-            let motion = motion.filter(|it| it.moving_reals() <= 1 || !self.question.program().has_floats());
-            let steady = motion.as_ref().filter(|it| earlier.as_ref().is_some_and(|earlier| it.carries_on(earlier)));
-            if let Some(motion) = steady.filter(|_| times - left >= AROUND_A_LEAP) {
-                let times = std::mem::replace(&mut left, AROUND_A_LEAP) - AROUND_A_LEAP;
-                motion.repeat(machine, &mut self.state, times);
-                self.stretches += times;
-                self.leaps.push(Leap { tick: before.steps..after.steps, times });
-            }
-            earlier = motion;
         }
         Ok(())
-    }
-
-    fn settled(&mut self) -> State {
-        self.walker.settle_picks(&self.state);
-        self.state.clone()
     }
 
     pub fn finish(self) -> Result<Abridged, Stop> {

@@ -3,17 +3,31 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
-use super::attempt::Attempt;
+use super::attempt::{Attempt, Engine, confirmed};
 use super::houdini::{Candidates, houdini};
 use super::invariants::{explain, explain_evidence, given};
 use super::store::{Hints, LemmaSet, Reach, Snapshot, variants};
-use super::threads::locked;
-use crate::exec::Script;
-use crate::kernel::{Clauses, Cuts, Evidence, Lemmas, Method, Question};
+use super::threads::{locked, parallel_map};
+use crate::exec::{Abridged, Script};
+use crate::ir::{Check, Program};
+use crate::kernel::{Clauses, Counterexample, Cuts, Evidence, Lemmas, Method, Question};
 use crate::logic::{Sort, Term};
-use crate::smt::{Session, Stop};
+use crate::smt::{Budget, Pool, Session, Stop, Work};
+
+const FOR_A_REPLAY: Work = Work::thousands(2_000);
+
+/// Mends the lemmas of an earlier version.
+#[derive(Default)]
+pub struct Repair(pub Hints);
+
+impl Engine for Repair {
+    fn work(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
+        repair(attempt, &self.0)
+            .map_err(|stop| if stop == Stop::Spent { Stop::gave_up("the old lemmas are too far off") } else { stop })
+    }
+}
 
 /// Hands in the proofs of this very program.
 pub fn offer_proofs(attempt: &mut Attempt, snapshot: &Snapshot) {
@@ -26,16 +40,24 @@ pub fn offer_proofs(attempt: &mut Attempt, snapshot: &Snapshot) {
     }
 }
 
-pub fn replay(attempt: &mut Attempt, scripts: &[Script]) {
-    for script in scripts {
-        let (program, budget) = (attempt.problem.question.program(), attempt.budget);
-        if attempt.known.open.is_empty() || budget.is_spent() {
-            return;
-        }
-        for found in script.play(program, &attempt.known.open, &|| !budget.is_out_of_time()) {
-            let _ = attempt.refute(found);
-        }
+/// What these scripts break, each check by the first that gets to it.
+pub fn replay(
+    program: &Program,
+    scripts: &[Script],
+    open: &[Check],
+    pool: &Pool,
+    budget: &Budget,
+) -> Vec<Arc<Counterexample>> {
+    let play =
+        |script: &Script| pool.lease(budget).map(|_core| script.play(program, open, &|| !budget.is_out_of_time()));
+    let mut first = IndexMap::new();
+    for execution in parallel_map(scripts, play).into_iter().flatten().flatten() {
+        first.entry(execution.witness.path.last().and_then(|step| program.edge(*step).check())).or_insert(execution);
     }
+    let confirm = |execution: &Abridged| {
+        confirmed(program, execution.clone(), &mut pool.lease(budget)?, &budget.granting(FOR_A_REPLAY))
+    };
+    parallel_map(&Vec::from_iter(first.into_values()), confirm).into_iter().flatten().collect()
 }
 
 /// The clauses that a set of lemmas is for.
@@ -54,7 +76,7 @@ pub fn placed(clauses: &Clauses, lemmas: impl IntoIterator<Item = Term>) -> Lemm
     clauses.predicates.iter().map(|place| lemmas.iter().filter(|it| place.admits(it)).cloned().collect()).collect()
 }
 
-pub fn repair(attempt: &mut Attempt, hints: &Hints) -> Result<(), Stop> {
+fn repair(attempt: &mut Attempt, hints: &Hints) -> Result<(), Stop> {
     let mut sets = hints.sets.clone();
     // Unrolling makes no difference unless there are inner loops.
     if let ([first, second], ..=1) = (&mut sets[..], attempt.problem.unfolded().heads().len()) {

@@ -40,6 +40,13 @@ pub fn spawn<'scope>(scope: &'scope Scope<'scope, '_>, job: impl FnOnce() + Send
     let _ = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, job);
 }
 
+/// The results of [`parallel`] jobs, in the order of their items.
+pub fn parallel_map<T: Sync, R: Send>(items: &[T], job: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let slots = Vec::from_iter(items.iter().map(|item| (item, Mutex::new(None))));
+    parallel(&slots, |(item, slot)| *locked(slot) = Some(job(item)));
+    slots.iter().filter_map(|(_, slot)| locked(slot).take()).collect()
+}
+
 /// Starts on the calling thread, and adds a thread whenever the jobs stall. Quick and cached jobs so need none,
 /// and slow ones never hold up the rest.
 pub fn parallel<T: Sync>(items: &[T], job: impl Fn(&T) + Sync) {

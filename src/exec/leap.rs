@@ -7,11 +7,13 @@ use super::{Datum, Facts, Machine, Silent, State, Witness, World};
 use crate::ir::Step;
 use crate::logic::{Rational, Sort, Term, Value, Variable, VariableName, Version};
 
-/// A tick that happens again, so many times.
+/// One tick, or a few in a row, that happen again so many times.
 #[derive(Clone, Debug)]
 pub struct Leap {
-    /// Its positions in the path.
-    pub tick: Range<usize>,
+    /// Their positions in the path.
+    pub round: Range<usize>,
+    /// How many they are.
+    pub period: usize,
     pub times: usize,
 }
 
@@ -23,8 +25,7 @@ pub struct Abridged {
     pub leaps: Vec<Leap>,
 }
 
-/// The numbers that a tick has changed, each with its new value and the change.
-#[derive(PartialEq)]
+/// The numbers that a round has changed, each with its new value and the change.
 pub struct Motion(Vec<(Variable, Rational, Rational)>);
 
 /// Makes the leaps of an execution for whoever takes its edges.
@@ -40,15 +41,24 @@ impl From<Witness> for Abridged {
 }
 
 impl Leap {
+    pub fn skipped_ticks(&self) -> usize {
+        self.period.saturating_mul(self.times)
+    }
+
+    /// In the formula that doubts a leap, how many repetitions are over.
+    pub(super) fn repetitions() -> Variable {
+        Variable::ghost("repetitions", 0, Sort::Int)
+    }
+
     pub fn skipped_edges(&self) -> usize {
-        self.tick.len().saturating_mul(self.times)
+        self.round.len().saturating_mul(self.times)
     }
 }
 
 impl Abridged {
     /// Where an edge stands once the leaps are spelt out.
     pub fn unabridged_position(&self, position: usize) -> usize {
-        position + self.leaps.iter().take_while(|it| it.tick.end <= position).map(Leap::skipped_edges).sum::<usize>()
+        position + self.leaps.iter().take_while(|it| it.round.end <= position).map(Leap::skipped_edges).sum::<usize>()
     }
 
     pub fn unabridged_length(&self) -> usize {
@@ -59,8 +69,8 @@ impl Abridged {
         let Witness { path: short, facts: own } = &self.witness;
         let (mut path, mut facts, mut done) = (Vec::new(), Facts::default(), 0);
         for leap in &self.leaps {
-            path.extend(&short[std::mem::replace(&mut done, leap.tick.end)..leap.tick.end]);
-            (0..leap.times).for_each(|_| path.extend(&short[leap.tick.clone()]));
+            path.extend(&short[std::mem::replace(&mut done, leap.round.end)..leap.round.end]);
+            (0..leap.times).for_each(|_| path.extend(&short[leap.round.clone()]));
         }
         path.extend(&short[done..]);
         for (unknown, value) in own {
@@ -72,9 +82,9 @@ impl Abridged {
                 facts.insert(unknown.clone(), value.clone());
                 continue;
             };
-            let leap = self.leaps.iter().find(|leap| leap.tick.contains(&position));
+            let leap = self.leaps.iter().find(|leap| leap.round.contains(&position));
             let (first, (times, length)) =
-                (self.unabridged_position(position) + 1, leap.map_or((0, 0), |it| (it.times, it.tick.len())));
+                (self.unabridged_position(position) + 1, leap.map_or((0, 0), |it| (it.times, it.round.len())));
             for time in 0..=times {
                 let moved = variable.version(Version::Step(first + time * length)).term();
                 facts.insert(unknown.substitute(|it| (*it == input).then(|| moved.clone())), value.clone());
@@ -84,7 +94,7 @@ impl Abridged {
     }
 }
 
-fn settled(datum: &Datum, world: &World) -> Datum {
+pub(super) fn settled(datum: &Datum, world: &World) -> Datum {
     let known = if let Datum::Open(term) = datum { world.facts.get(term) } else { None };
     known.map_or_else(|| datum.clone(), |value| Datum::Scalar(value.clone()))
 }
@@ -111,12 +121,8 @@ impl Motion {
         Some(Motion(moving))
     }
 
-    pub fn moving_reals(&self) -> usize {
+    pub(super) fn moving_reals(&self) -> usize {
         self.0.iter().filter(|(variable, ..)| *variable.sort() == Sort::Real).count()
-    }
-
-    pub fn carries_on(&self, earlier: &Motion) -> bool {
-        self.0.iter().map(|(it, _, step)| (it, step)).eq(earlier.0.iter().map(|(it, _, step)| (it, step)))
     }
 
     pub fn repeat(&self, machine: &Machine, state: &mut State, times: usize) {
@@ -125,13 +131,13 @@ impl Motion {
         }
     }
 
-    /// Satisfiable unless each repetition can take the edges of the tick, and changes what the tick did. `state` is
-    /// the one after the tick.
+    /// Satisfiable unless each repetition can take the edges of the round, and changes what the round did. `state`
+    /// is the one after the round.
     pub(super) fn doubt(&self, machine: &Machine, state: &State, leap: &Leap, path: &[Step], world: &World) -> Term {
-        let count = Variable::ghost("repetitions", 0, Sort::Int).term();
+        let count = Leap::repetitions().term();
         let after = |count: &Term| {
             let mut moved = state.clone();
-            moved.steps = leap.tick.start;
+            moved.steps = leap.round.start;
             for (variable, now, step) in &self.0 {
                 let count = if *variable.sort() == Sort::Int { count.clone() } else { count.to_real() };
                 let [now, step] = [now, step].map(|it| Term::from(number(it.clone(), variable.sort())));
@@ -141,7 +147,8 @@ impl Motion {
         };
         let (mut actual, expected) = (after(&count), after(&count.plus(&Term::integer(1))));
         let mut world = World { facts: world.facts.clone(), obligations: Vec::new() };
-        let is_taken = path[leap.tick.clone()].iter().all(|it| machine.take(&mut actual, *it, &mut world, &mut Silent));
+        let is_taken =
+            path[leap.round.clone()].iter().all(|it| machine.take(&mut actual, *it, &mut world, &mut Silent));
         let pairs = machine.variables(&actual).zip(machine.variables(&expected));
         let pairs = pairs.map(|((_, one), (_, other))| [one, other].map(|it| settled(it, &world)));
         let agree = pairs.filter(|[one, other]| one != other).map(|[one, other]| one.term().equals(&other.term()));
@@ -163,10 +170,10 @@ impl<'a> Leaper<'a> {
         world: &World,
     ) -> Option<(&'a Leap, Option<Motion>)> {
         let (leap, later) = self.leaps.split_first()?;
-        if state.steps == leap.tick.start {
+        if state.steps == leap.round.start {
             self.before = Some(state.clone());
         }
-        (state.steps == leap.tick.end).then(|| {
+        (state.steps == leap.round.end).then(|| {
             self.leaps = later;
             (leap, self.before.take().and_then(|before| Motion::between(machine, &before, state, world)))
         })

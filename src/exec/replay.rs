@@ -32,8 +32,9 @@ pub fn replay_leaping(
     for (number, step) in path.iter().enumerate() {
         if let Some((leap, motion)) = leaper.due(&machine, &state, &world) {
             let motion = motion.ok_or("a leap changes more than numbers")?;
-            if path[leap.tick.clone()].iter().filter(|it| program.edge(**it).role == Role::TickStart).count() != 1 {
-                return Err("a leap does not repeat one tick".into());
+            let starts = path[leap.round.clone()].iter().filter(|it| program.edge(**it).role == Role::TickStart);
+            if leap.period == 0 || starts.count() != leap.period {
+                return Err("a leap does not repeat whole ticks".into());
             }
             doubts.push(motion.doubt(&machine, &state, leap, path, &world));
             motion.repeat(&machine, &mut state, leap.times);

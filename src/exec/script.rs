@@ -3,13 +3,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{Abridged, Datum, Leap, Machine, Motion, State, Walker, Witness};
+use super::{Abridged, Datum, Leap, Machine, State, Stride, Walker, Witness};
 use crate::ir::{Action, Check, Program, Role, Step};
 use crate::logic::{Term, Value, Variable, VariableName, Version};
 
 /// An edit may make an execution longer, but not by more than this many times, and so many edges.
 const STRETCHING: (usize, usize) = (8, 20_000);
-/// In edges.
+/// In edges, for the ticks that it could leap over before the edit.
 const MOST_SPELT_OUT: usize = 2_000_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,6 +20,8 @@ pub struct Script {
     stretches: Vec<Stretch>,
     /// Of the execution that it was made from.
     pub edges: usize,
+    /// Those that its leaps stood for.
+    skipped_edges: usize,
 }
 
 /// A tick, and how often it happens.
@@ -29,8 +31,6 @@ struct Stretch {
     /// At each branch that the state may leave open, the position of the way.
     choices: Vec<usize>,
     times: usize,
-    /// How many more times it happens in one leap.
-    leap: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,8 +85,7 @@ impl Script {
         let (machine, path) = (Machine::new(program), &execution.witness.path);
         let (mut stretches, mut start, mut is_open) = (Vec::<Stretch>::new(), 0, FxHashMap::default());
         for tick in path.chunk_by(|_, next| program.edge(*next).role != Role::TickStart) {
-            let leap = execution.leaps.iter().find(|leap| leap.tick.start == start).map_or(0, |leap| leap.times);
-            let (mut own, mut counts) = (Stretch { times: 1, leap, ..Stretch::default() }, FxHashMap::default());
+            let (mut own, mut counts) = (Stretch { times: 1, ..Stretch::default() }, FxHashMap::default());
             for (step, taken) in tick.iter().zip(start + 1..) {
                 let choice = is_open.entry(*step).or_insert_with(|| {
                     let ways = machine.beside(*step);
@@ -104,24 +103,15 @@ impl Script {
                     }));
                 }
             }
-            match stretches.last_mut().filter(|last| last.leap + leap == 0) {
-                Some(last) if (&last.picks, &last.choices) == (&own.picks, &own.choices) => last.times += 1,
+            start += tick.len();
+            // Inputs are held during a leap, so the last tick of its round can stand for the others.
+            own.times += execution.leaps.iter().find(|leap| leap.round.end == start).map_or(0, Leap::skipped_ticks);
+            match stretches.last_mut() {
+                Some(last) if (&last.picks, &last.choices) == (&own.picks, &own.choices) => last.times += own.times,
                 _ => stretches.push(own),
             }
-            start += tick.len();
         }
-        Script { given, stretches, edges: path.len() }
-    }
-
-    /// With every tick, for a program in which more moves than did in its leaps. None if it has none, or is too long.
-    pub fn spelt_out(&self) -> Option<Script> {
-        let ticks = |count: fn(&Stretch) -> usize| self.stretches.iter().map(count).fold(0, usize::saturating_add);
-        let (taken, skipped) = (ticks(|it| it.times), ticks(|it| it.leap));
-        let edges = (self.edges / taken.max(1)).saturating_mul(skipped).saturating_add(self.edges);
-        (skipped > 0 && edges <= MOST_SPELT_OUT).then(|| {
-            let spelt = |own: &Stretch| Stretch { times: own.times + own.leap, leap: 0, ..own.clone() };
-            Script { given: self.given.clone(), stretches: self.stretches.iter().map(spelt).collect(), edges }
-        })
+        Script { given, stretches, edges: path.len(), skipped_edges: execution.unabridged_length() - path.len() }
     }
 
     pub fn renamed(&self, rename: impl Fn(&Variable) -> Variable) -> Script {
@@ -140,7 +130,9 @@ impl Script {
         let Some(state) = walker.start() else { return Vec::new() };
         let (wanted, edges) = (wanted.iter().cloned().collect(), self.edges);
         let (path, leaps, found) = Default::default();
-        let mut player = Player { walker, state, path, leaps, wanted, found, edges, goes_on };
+        let most =
+            edges.saturating_mul(STRETCHING.0).saturating_add(STRETCHING.1 + self.skipped_edges.min(MOST_SPELT_OUT));
+        let mut player = Player { walker, state, path, leaps, wanted, found, edges, most, goes_on };
         self.stretches.iter().try_for_each(|stretch| player.stretch(stretch));
         player.found
     }
@@ -154,27 +146,27 @@ struct Player<'a> {
     wanted: FxHashSet<Check>,
     found: Vec<Abridged>,
     edges: usize,
+    most: usize,
     goes_on: &'a dyn Fn() -> bool,
 }
 
 impl Player<'_> {
     /// None if there is no need or no way to go on.
     fn stretch(&mut self, stretch: &Stretch) -> Option<()> {
-        let before = (stretch.leap > 0).then(|| self.settled());
-        (0..stretch.times).try_for_each(|_| self.tick(stretch, before.as_ref()))?;
-        let Some(before) = before else { return Some(()) };
-        let (after, machine) = (self.settled(), &self.walker.machine);
-        let Some(motion) = Motion::between(machine, &before, &after, &self.walker.world) else {
-            return (0..stretch.leap).try_for_each(|_| self.tick(stretch, None));
-        };
-        motion.repeat(machine, &mut self.state, stretch.leap);
-        self.leaps.push(Leap { tick: before.steps..after.steps, times: stretch.leap });
+        let (mut left, mut stride, mut held) = (stretch.times, Stride::default(), None);
+        while left > 0 {
+            if let Some(leap) = stride.leap(&mut self.walker, &mut self.state, &self.path, left) {
+                left -= leap.skipped_ticks();
+                self.leaps.push(leap);
+            }
+            self.tick(stretch, held.as_ref())?;
+            left -= 1;
+            if left > 0 && held.is_none() {
+                self.walker.settle_picks(&self.state);
+                held = Some(self.state.clone());
+            }
+        }
         Some(())
-    }
-
-    fn settled(&mut self) -> State {
-        self.walker.settle_picks(&self.state);
-        self.state.clone()
     }
 
     /// An input that the script lacks keeps the value that it has in `held`.
@@ -188,8 +180,9 @@ impl Player<'_> {
                 return (self.goes_on)().then_some(());
             }
             failures.into_iter().for_each(|step| self.judge(step));
-            let most = self.edges.saturating_mul(STRETCHING.0).saturating_add(STRETCHING.1);
-            let is_allowed = self.path.len() < most && (!self.path.len().is_multiple_of(4_096) || (self.goes_on)());
+
+            let is_allowed =
+                self.path.len() < self.most && (!self.path.len().is_multiple_of(4_096) || (self.goes_on)());
             (is_allowed && !self.wanted.is_empty()).then_some(())?;
             let chosen = leave_a_choice(program, &ways).then(|| ways.get(*choices.next()?)).flatten();
             let step = *chosen.into_iter().chain(&ways).find(|step| self.take(**step, stretch, held, &mut counts))?;

@@ -239,10 +239,10 @@ impl Trace {
         for (at, ((step, edge), kept)) in witness.path.iter().zip(&edges).zip(kept).enumerate() {
             if let Some(leap) = leaper.arrive(&narrator.machine, &mut narrator.state, &narrator.world) {
                 fold_start = if folded.is_empty() { at + skipped } else { fold_start };
-                for edge in edges[leap.tick.clone()].iter().filter(|edge| is_shown(edge)) {
+                for edge in edges[leap.round.clone()].iter().filter(|edge| is_shown(edge)) {
                     folded.entry(std::ptr::from_ref(*edge)).or_insert((edge, 0)).1 += leap.times;
                 }
-                (tick, skipped) = (tick.map(|tick| tick + leap.times), skipped + leap.skipped_edges());
+                (tick, skipped) = (tick.map(|tick| tick + leap.skipped_ticks()), skipped + leap.skipped_edges());
             }
             let (at, depth, call) = (at + skipped, narrator.state.callers.len(), narrator.state.frame.call);
             if let Some(site) = folded.first().filter(|_| kept).and_then(|(_, (first, _))| first.site.clone()) {

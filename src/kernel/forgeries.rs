@@ -536,7 +536,7 @@ fn leaps() {
                 starts.push(state.clone());
                 if let [_, before, after] = &starts[..] {
                     Motion::between(&machine, before, after, &world).unwrap().repeat(&machine, &mut state, 200);
-                    leaps.push(Leap { tick: before.steps..after.steps, times: 200 });
+                    leaps.push(Leap { round: before.steps..after.steps, period: 1, times: 200 });
                 }
             }
             machine.take(&mut state, step, &mut world, &mut Silent);
@@ -551,7 +551,8 @@ fn leaps() {
     };
     assert!(accepts("n := n + 1;", |_| {}));
     assert!(!accepts("n := n + 1;", |leap| leap.times -= 1), "it lands short");
-    assert!(!accepts("n := n + 1;", |leap| leap.tick.start += 1), "it is no whole tick");
+    assert!(!accepts("n := n + 1;", |leap| leap.round.start += 1), "it is no whole tick");
+    assert!(!accepts("n := n + 1;", |leap| leap.period = 2), "it counts its ticks twice");
     assert!(!accepts("n := if n == 50 then 0 else n + 1;", |_| {}), "a value turns on the way");
     assert!(!accepts("if (n == 50) { n := 0; } else { n := n + 1; }", |_| {}), "a branch turns on the way");
     assert!(!accepts("n := n + 1; assume n != 201;", |_| {}), "an assumption fails on the way");

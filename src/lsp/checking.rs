@@ -200,7 +200,9 @@ impl Job {
             if is_last {
                 self.status("done", Some(report.verdict)).await;
                 is_done = true;
-            } else if report.decided && !std::mem::replace(&mut has_verdict, true) {
+            } else if (report.decided || report.verdict == Verdict::Failed)
+                && !std::mem::replace(&mut has_verdict, true)
+            {
                 self.status("checking", Some(report.verdict)).await;
             }
             self.refresh();

@@ -108,7 +108,7 @@ impl Dependence {
         let mut visits = FxHashMap::<Step, usize>::default();
         for (position, step) in witness.path.iter().enumerate() {
             if let Some(leap) = leaper.arrive(machine, &mut tracer.state, &tracer.world) {
-                tracer.tick = tracer.tick.map(|tick| tick + leap.times);
+                tracer.tick = tracer.tick.map(|tick| tick + leap.skipped_ticks());
             }
             tracer.precision = match *visits.entry(*step).and_modify(|count| *count += 1).or_default() {
                 _ if position + EXACT_STEPS >= witness.path.len() => Precision::Exact,

@@ -1,7 +1,6 @@
 //! Warnings and hints, which are looked for once the verdict is known and cannot change it.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use rustc_hash::FxHashSet;
 
@@ -22,11 +21,9 @@ const BRIEF_SURVEY_WORK: usize = 30_000;
 const MOST_PHASES_SURVEYED: usize = 200;
 
 impl Run<'_> {
-    /// True if anything was found.
-    pub fn add_hints(&self, report: &Report) -> bool {
-        self.has_news.store(false, Ordering::Relaxed);
+    pub fn add_hints(&self, report: &Report) {
         if report.verdict == Verdict::Invalid {
-            return false;
+            return;
         }
         let proved =
             report.checks.iter().filter(|it| it.rests_on.is_empty() && matches!(it.outcome, Some(Outcome::Proved(_))));
@@ -40,7 +37,7 @@ impl Run<'_> {
         let Some(system) =
             self.plan.system.as_ref().filter(|_| locked(&self.findings).executions_are_defined(self.plan))
         else {
-            return self.has_news.load(Ordering::Relaxed);
+            return;
         };
         let has_bodies = system.has_bodies();
         if let Some(program) = (system.phases.len() <= MOST_PHASES_SURVEYED).then(|| self.plan.ticks()).flatten() {
@@ -64,7 +61,6 @@ impl Run<'_> {
                 );
             }
         }
-        self.has_news.load(Ordering::Relaxed)
     }
 
     fn find_empty_proofs(&self, subject: &Subject, checks: &[Check]) {

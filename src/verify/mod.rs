@@ -14,6 +14,7 @@ mod grounds;
 mod guard_messages;
 mod hints;
 pub mod html;
+mod illustration;
 pub mod json;
 mod lanes;
 mod narration;
@@ -29,7 +30,7 @@ mod timeline_text;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::RecvTimeoutError;
+use crossbeam_channel::{Receiver, select};
 pub use narration::{Invariant, describe_step, proof_invariants, witness_steps};
 pub use report::*;
 
@@ -42,7 +43,7 @@ use run::Run;
 pub use selection::Selection;
 pub use timeline_text::{View as TimelineView, overview as timeline_overview, table as timeline_table};
 
-/// Quicker runs report only once.
+/// Quicker runs report only once, unless a check fails.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,25 +113,28 @@ impl Verifier {
         let portfolio = self.for_plan(plan);
         let run = Run::new(&portfolio, plan, selection, budget);
         let (working, ended) = crossbeam_channel::bounded::<()>(0);
-        std::thread::scope(|scope| {
-            engine::spawn(scope, || {
-                let mut pause = PROGRESS_INTERVAL;
-                while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-                    let started = Instant::now();
-                    run.news().into_iter().for_each(progress);
-                    // A report of hundreds of failures would otherwise keep a core busy.
-                    pause = PROGRESS_INTERVAL.max(4 * started.elapsed());
-                }
+        let mut report = std::thread::scope(|scope| {
+            engine::spawn(scope, || run.illustrate_failures(&ended));
+            std::thread::scope(|scope| {
+                engine::spawn(scope, || report_progress(&run, &ended, progress));
+                run.decide();
+                drop(working);
             });
-            run.decide();
-            drop(working);
+            let decided = run.latest(true);
+            progress(decided.clone());
+            run.illustrate_the_rest();
+            decided
         });
-        let decided = run.report(true);
-        progress(decided.clone());
-        let has_hints = !budget.is_out_of_time() && run.add_hints(&decided);
-        let report = if has_hints { run.report(true) } else { decided };
-        if has_hints {
-            progress(report.clone());
+        let renew = |report: &mut Report| {
+            if let Some(news) = run.news(true) {
+                *report = news;
+                progress(report.clone());
+            }
+        };
+        renew(&mut report);
+        if !budget.is_out_of_time() {
+            run.add_hints(&report);
+            renew(&mut report);
         }
         portfolio.wind_up(&budget.restarted());
         report
@@ -142,6 +146,17 @@ impl Verifier {
         for result in &mut report.checks {
             result.grounds = found.remove(&result.check).or(result.grounds.take());
         }
+    }
+}
+
+fn report_progress(run: &Run, ended: &Receiver<()>, progress: &(dyn Fn(Report) + Sync)) {
+    let mut pause = PROGRESS_INTERVAL;
+    while select! { recv(ended) -> _ => false, recv(run.gallery.first_failure()) -> _ => true, default(pause) => true }
+    {
+        let started = Instant::now();
+        run.news(false).into_iter().for_each(progress);
+        // A report of hundreds of failures would otherwise keep a core busy.
+        pause = PROGRESS_INTERVAL.max(4 * started.elapsed());
     }
 }
 

@@ -1,6 +1,6 @@
 //! The order of work for one file.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use indexmap::IndexSet;
@@ -8,11 +8,11 @@ use rustc_hash::FxHashSet;
 
 use super::assemble::{self, Findings};
 use super::assumptions::Proved;
-use super::timeline::timeline;
+use super::illustration::Gallery;
 use super::{Report, Selection, Verdict, guard_messages};
 use crate::db::{Entry, Plan};
 use crate::diagnostic::Diagnostic;
-use crate::engine::{C2star, Certificate, Effort, Outcome, Portfolio, Subject, locked, parallel, spawn};
+use crate::engine::{C2star, Certificate, Effort, Outcome, Portfolio, Subject, locked, parallel};
 use crate::exec::Abridged;
 use crate::ir::{Check, CheckKind, Program};
 use crate::kernel::{Counterexample, Goal, Proof, Stops, confirm};
@@ -25,7 +25,6 @@ const GUARD_ROUNDS: usize = 4;
 /// For a check that was not chosen, and that may turn out not to matter.
 const SHORT_TRY: Effort = 0..2;
 const TO_FIND_ANOTHER: Effort = 0..5;
-const FEW_FAILURES: usize = 16;
 
 enum Job<'a> {
     Component(usize),
@@ -40,6 +39,7 @@ pub(super) struct Run<'a> {
     pub budget: &'a Budget,
     pub findings: Mutex<Findings>,
     pub has_news: AtomicBool,
+    pub gallery: Gallery,
     /// Set if the system's executions are examined.
     executions: std::sync::OnceLock<Arc<Stops>>,
 }
@@ -53,11 +53,12 @@ impl<'a> Run<'a> {
             budget,
             findings: Mutex::new(Findings::new(plan, selection)),
             has_news: AtomicBool::new(true),
+            gallery: Gallery::default(),
             executions: std::sync::OnceLock::new(),
         }
     }
 
-    pub fn report(&self, decided: bool) -> Report {
+    fn report(&self, decided: bool) -> Report {
         let mut findings = locked(&self.findings).clone();
         if self.budget.is_cancelled() {
             findings.cancel();
@@ -65,8 +66,14 @@ impl<'a> Run<'a> {
         assemble::report(self.plan, &findings, decided)
     }
 
-    pub fn news(&self) -> Option<Report> {
-        self.has_news.swap(false, Ordering::Relaxed).then(|| self.report(false))
+    pub fn latest(&self, decided: bool) -> Report {
+        self.has_news.store(false, Ordering::Relaxed);
+        self.report(decided)
+    }
+
+    /// None if nothing has changed since the latest report.
+    pub fn news(&self, decided: bool) -> Option<Report> {
+        self.has_news.load(Ordering::Relaxed).then(|| self.latest(decided))
     }
 
     pub fn record(&self, change: impl FnOnce(&mut Findings)) {
@@ -74,32 +81,12 @@ impl<'a> Run<'a> {
         self.has_news.store(true, Ordering::Relaxed);
     }
 
-    /// Makes the timeline here, so that no report has to wait for it.
-    pub fn illustrate(&self, found: &Counterexample) {
-        found.timeline.get_or_init(|| timeline(self.plan, found));
-    }
-
-    fn illustrated(&self, outcome: Outcome) -> Outcome {
-        if let Outcome::Violated(found) = &outcome {
-            self.illustrate(found);
-        }
-        outcome
-    }
-
     fn settle(&self, check: &Check, outcome: Outcome) {
-        self.settle_unillustrated(check, &outcome);
-        self.illustrated(outcome);
-        self.has_news.store(true, Ordering::Relaxed);
-    }
-
-    /// The verdict need not wait for a timeline, in case time runs out, unless that can put the failure in doubt.
-    fn settle_unillustrated(&self, check: &Check, outcome: &Outcome) {
-        if let Outcome::Violated(found) = outcome
-            && found.program.has_stand_ins()
-        {
-            self.illustrate(found);
-        }
-        self.record(|findings| findings.settle(check, outcome.clone()));
+        let found = if let Outcome::Violated(found) = &outcome { Some(found.clone()) } else { None };
+        // A timeline can put such a failure in doubt. For no other does the verdict wait.
+        found.iter().filter(|it| it.program.has_stand_ins()).for_each(|it| self.illustrate(it));
+        self.record(|findings| findings.settle(check, outcome));
+        found.into_iter().for_each(|it| self.gallery.add(it));
     }
 
     pub fn decide(&self) {
@@ -140,32 +127,12 @@ impl<'a> Run<'a> {
     }
 
     pub fn decide_checks(&self, subject: &Subject, checks: &[Check], effort: Effort) {
-        let (doubtful, failures) = (Mutex::new(Vec::new()), AtomicUsize::new(0));
-        let (queue, queued) = crossbeam_channel::unbounded();
-        let illustrate_queued = || {
-            for outcome in queued.iter().filter(|_| !self.budget.is_out_of_time()) {
-                self.illustrated(outcome);
-                self.has_news.store(true, Ordering::Relaxed);
-            }
-        };
-        std::thread::scope(|scope| {
-            let settle = |check: &Check, outcome| {
-                let outcome = of_check(outcome, subject, check);
-                let Outcome::Violated(found) = &outcome else { return self.settle(check, outcome) };
-                // The engines do not wait for the timelines of a crowd of failures.
-                match failures.fetch_add(1, Ordering::Relaxed) {
-                    ..FEW_FAILURES => self.settle(check, outcome.clone()),
-                    earlier => {
-                        (earlier == FEW_FAILURES).then(|| spawn(scope, illustrate_queued));
-                        self.settle_unillustrated(check, &outcome);
-                        let _ = queue.send(outcome.clone());
-                    }
-                }
-                locked(&doubtful).extend(is_in_doubt(found).then(|| check.clone()));
-            };
-            self.portfolio.decide(subject, checks, effort, self.budget, &settle);
-            drop(queue);
-            illustrate_queued();
+        let doubtful = Mutex::new(Vec::new());
+        self.portfolio.decide(subject, checks, effort, self.budget, &|check, outcome| {
+            let outcome = of_check(outcome, subject, check);
+            self.settle(check, outcome.clone());
+            locked(&doubtful)
+                .extend(matches!(outcome, Outcome::Violated(it) if is_in_doubt(&it)).then(|| check.clone()));
         });
         let doubtful = Vec::from_iter(checks.iter().filter(|check| locked(&doubtful).contains(check)).cloned());
         self.seek_certain_failures(subject, &doubtful);
@@ -259,9 +226,11 @@ impl<'a> Run<'a> {
         parallel(&jobs, |job| match job {
             Job::Component(position) => {
                 if !self.certify(system, *position) && is_defined && system.options.refine {
-                    let refined = ticks().map(|(subject, stops)| {
-                        self.illustrated(self.refine(system, *position, subject, &stops.cycles))
-                    });
+                    let refined =
+                        ticks().map(|(subject, stops)| self.refine(system, *position, subject, &stops.cycles));
+                    if let Some(Outcome::Violated(found)) = &refined {
+                        self.illustrate(found);
+                    }
                     self.record(|findings| findings.component(*position).refined = refined);
                 }
             }

@@ -215,7 +215,7 @@ impl History {
         let mut leaper = Leaper::new(&found.abridged.leaps);
         for step in found.abridged.witness.path.iter().map(Some).chain([None]) {
             if let Some(leap) = leaper.arrive(machine, &mut state, &world) {
-                history.ticks += leap.times;
+                history.ticks += leap.skipped_ticks();
                 history.landings.push(history.ticks);
             }
             let edge = step.map(|step| found.program.edge(*step));

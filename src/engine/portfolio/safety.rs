@@ -148,6 +148,7 @@ impl Portfolio {
         let mut hints = Hints::default();
         earlier.iter().for_each(|(_, evidence)| hints.add_evidence(evidence, Term::clone));
         hints.add_recalled(recalled, subject.program);
+        let is_edited = subject.is_system && !recalled.similar.is_empty() && !self.is_disabled("recall");
         let (on_slices, mut tried) = (effort.end.min(ROUNDS_ON_A_SLICE), false);
         if are_slices_first {
             let open = slices.try_lemmas(self, search, &hints, budget);
@@ -155,6 +156,8 @@ impl Portfolio {
             if tried {
                 slices.search(self, search, &hints, on_slices, budget);
             }
+        } else if is_edited && self.store.is_resident() && !self.is_disabled("slice") {
+            slices.try_lemmas(self, search, &hints, budget);
         }
         for snapshot in recalled.exact.iter().filter(|_| !self.is_disabled("recall")) {
             search.offer(&budget.granting(RECHECK), |attempt| offer_proofs(attempt, snapshot));
@@ -167,12 +170,20 @@ impl Portfolio {
                 let _ = attempt.prove(&checks, evidence.clone(), proof.explanation.clone());
             });
         }
-        search.recall(&hints, budget);
+        if !self.is_disabled("recall") {
+            search.replay(&hints.scripts, budget);
+        }
+        if !is_edited {
+            search.recall(&hints, budget);
+        }
         if search.known.open.is_empty() {
             return !recalled.exact.iter().any(|snapshot| snapshot.is_decided);
         }
         let mut first = (effort.start + 1).min(effort.end);
-        search.run(effort.start..first, budget);
+        match is_edited {
+            true => search.recall_beside(effort.start, &hints, budget),
+            false => search.run(effort.start..first, budget),
+        }
         // IC3 gives each claim its own part of the system, and one search of the whole shares its runs and lemmas.
         if is_sliced
             && profile == Profile::Large

@@ -15,6 +15,7 @@ use crate::engine::ic3::{Ic3, Strategy};
 use crate::engine::induction::Induction;
 use crate::engine::inference::Inference;
 use crate::engine::polyhedra::{Polyhedra, has_deadlines};
+use crate::engine::recall::Repair;
 use crate::engine::simulation::{ConcreteRun, RandomSimulation};
 use crate::engine::spacer::Spacer;
 use crate::ir::{Check, Procedure};
@@ -23,6 +24,7 @@ use crate::smt::Work;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum EngineKind {
+    Recall,
     Condition,
     Bdd,
     Bmc,
@@ -145,13 +147,14 @@ impl Schedule {
 }
 
 impl EngineKind {
-    fn first_share(self) -> Work {
+    pub fn first_share(self) -> Work {
         Work::thousands(match self {
             EngineKind::Bdd | EngineKind::Bmc | EngineKind::Simulation => 40,
             EngineKind::Axioms | EngineKind::Induction => 200,
             EngineKind::Ic3(_) | EngineKind::Inference | EngineKind::Spacer => 400,
             // These start afresh in each turn, and mostly end long before it does.
             EngineKind::Condition | EngineKind::Houdini(_) | EngineKind::Concrete => 800,
+            EngineKind::Recall => 2_000,
             EngineKind::Polyhedra => 2_400,
         })
     }
@@ -163,6 +166,7 @@ impl EngineKind {
 
     pub fn engine(self) -> Box<dyn Engine> {
         match self {
+            EngineKind::Recall => Box::new(Repair::default()),
             EngineKind::Condition => Box::new(VerificationCondition::default()),
             EngineKind::Bdd => Box::new(BddReachability::default()),
             EngineKind::Bmc => Box::new(Bmc::default()),

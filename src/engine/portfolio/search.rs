@@ -11,7 +11,7 @@ use super::resources::Portfolio;
 use super::schedule::{Effort, EngineKind, MOST_ROUNDS, Schedule, Turn};
 use crate::engine::attempt::{Attempt, Engine, Knowledge, Problem};
 use crate::engine::outcome::{Doubt, Obstacle, Outcome};
-use crate::engine::recall::{repair, replay};
+use crate::engine::recall::{Repair, replay};
 use crate::engine::store::Hints;
 use crate::engine::threads::{locked, parallel};
 use crate::exec::Script;
@@ -22,8 +22,6 @@ use crate::smt::{Budget, Stop, Work};
 
 /// How often a second thread looks for a spare core.
 const POLL: Duration = Duration::from_millis(3);
-
-const FOR_RECALL: Work = Work::thousands(2_000);
 
 pub type Settle<'a> = &'a (dyn Fn(&Check, Outcome) + Sync);
 
@@ -39,6 +37,8 @@ pub struct Search<'a> {
     pub known: Knowledge,
     /// Leaves out the engines whose proofs are no lemmas.
     pub wants_lemmas: bool,
+    /// A finding does not wait for the turns before its own.
+    is_race: bool,
     engines: Mutex<FxHashMap<EngineKind, Standing>>,
     /// Trouble with the solver itself.
     trouble: Mutex<Option<Stop>>,
@@ -70,7 +70,7 @@ impl<'a> Search<'a> {
     ) -> Self {
         let (known, (engines, trouble)) = (Knowledge { open, ..Knowledge::default() }, Default::default());
         let schedule = Schedule::new(problem.unfolded().entry(), is_system);
-        Search { portfolio, problem, schedule, known, wants_lemmas: false, engines, trouble, settle }
+        Search { portfolio, problem, schedule, known, wants_lemmas: false, is_race: false, engines, trouble, settle }
     }
 
     /// Lets something other than an engine hand in evidence.
@@ -108,40 +108,64 @@ impl<'a> Search<'a> {
         matches!(locked(&self.engines).get(&kind), Some(Standing::Done(_)))
     }
 
-    /// Goes on from what was found for an earlier version.
+    pub fn replay(&mut self, scripts: &[Script], budget: &Budget) {
+        let pool = &self.portfolio.pool;
+        for some in scripts.chunks(pool.capacity().max(1)) {
+            if self.known.open.is_empty() || budget.is_out_of_time() {
+                break;
+            }
+            for found in replay(self.problem.question.program(), some, &self.known.open, pool, budget) {
+                self.known.open.retain(|check| check != found.check());
+                (self.settle)(&found.check().clone(), Outcome::Violated(found));
+            }
+        }
+    }
+
+    fn turns_to_recall(&self, hints: &Hints) -> Vec<Turn> {
+        locked(&self.engines).insert(EngineKind::Recall, Standing::Ready(Box::new(Repair(hints.clone()))));
+        let kinds =
+            [(!hints.sets.is_empty()).then_some(EngineKind::Recall), hints.has_diagrams.then_some(EngineKind::Bdd)];
+        let kinds = kinds.into_iter().flatten().filter(|kind| self.allows(*kind) && self.allows(EngineKind::Recall));
+        kinds.map(|kind| Turn { lane: 0, kind, work: EngineKind::Recall.first_share() }).collect()
+    }
+
+    /// Goes on from the proofs of a similar program.
     pub fn recall(&mut self, hints: &Hints, budget: &Budget) {
-        if hints.is_empty() || self.known.open.is_empty() || self.portfolio.is_disabled("recall") {
+        if !self.known.open.is_empty() {
+            self.known = self.round(&self.turns_to_recall(hints), budget);
+        }
+    }
+
+    /// The same after an edit, beside the engines of a round. The result depends on earlier versions anyway, so from
+    /// now on the first finding counts.
+    pub fn recall_beside(&mut self, round: usize, hints: &Hints, budget: &Budget) {
+        if self.is_over(budget) {
             return;
         }
-        let (started, open) = (Instant::now(), self.known.open.len());
-        self.offer(&budget.granting(FOR_RECALL), |attempt| replay(attempt, &hints.scripts));
-        let (replayed, left) = (started.elapsed(), self.known.open.len());
-        self.offer(&budget.granting(FOR_RECALL), |attempt| _ = repair(attempt, hints));
-        tracing::debug!(
-            "recall: {} replayed after {replayed:?}, {} proved after {:?}",
-            open - left,
-            left - self.known.open.len(),
-            started.elapsed()
-        );
-        let spelt_out = Vec::from_iter(hints.scripts.iter().filter_map(Script::spelt_out));
-        self.offer(&budget.granting(FOR_RECALL), |attempt| replay(attempt, &spelt_out));
-        if hints.has_diagrams && self.allows(EngineKind::Bdd) {
-            let turn = Turn { lane: 0, kind: EngineKind::Bdd, work: FOR_RECALL };
-            self.known = self.round(&[turn], budget);
-        }
+        locked(&self.problem.notes).recalled.extend(hints.likely_lemmas());
+        let mut turns = self.turns_to_recall(hints);
+        turns.extend(self.turns(round).into_iter().filter(|turn| !hints.has_diagrams || turn.kind != EngineKind::Bdd));
+        self.is_race = true;
+        self.known = self.round(&turns, budget);
+    }
+
+    fn is_over(&self, budget: &Budget) -> bool {
+        let is_stopped = matches!(*locked(&self.trouble), Some(Stop::Unavailable(_)));
+        self.known.open.is_empty() || budget.is_out_of_time() || is_stopped || !self.problem.unfolded().complete
+    }
+
+    fn turns(&self, round: usize) -> Vec<Turn> {
+        self.schedule.round(round, |kind| {
+            !self.is_done(kind) && self.allows(kind) && kind.suits(&self.problem.question, &self.known.open)
+        })
     }
 
     pub fn run(&mut self, effort: Effort, budget: &Budget) {
         for number in effort.take_while(|number| *number < MOST_ROUNDS) {
-            let is_stopped = matches!(*locked(&self.trouble), Some(Stop::Unavailable(_)));
-            if self.known.open.is_empty() || budget.is_out_of_time() || is_stopped || !self.problem.unfolded().complete
-            {
+            if self.is_over(budget) {
                 break;
             }
-            let goes_on = |kind: EngineKind| {
-                !self.is_done(kind) && self.allows(kind) && kind.suits(&self.problem.question, &self.known.open)
-            };
-            self.known = self.round(&self.schedule.round(number, goes_on), budget);
+            self.known = self.round(&self.turns(number), budget);
         }
     }
 
@@ -202,7 +226,7 @@ impl<'a> Search<'a> {
                 Outcome::Proved(_) => self.schedule.can_prove(kind),
                 _ => kind.can_refute(),
             };
-            (0..*number).all(|at| progress[at] == Progress::Ended || !can_match(turns[at].kind))
+            self.is_race || (0..*number).all(|at| progress[at] == Progress::Ended || !can_match(turns[at].kind))
         };
         let settled = Vec::from_iter(open.extract_if(.., is_final));
         if open.is_empty() {

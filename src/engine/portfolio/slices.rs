@@ -11,7 +11,7 @@ use super::search::Search;
 use crate::engine::attempt::Problem;
 use crate::engine::invariants::{claimed, explain, given};
 use crate::engine::outcome::Outcome;
-use crate::engine::recall::{clauses_for, placed, replay};
+use crate::engine::recall::{clauses_for, placed};
 use crate::engine::store::{Hints, LemmaSet};
 use crate::engine::threads::{locked, parallel};
 use crate::exec::Script;
@@ -26,7 +26,6 @@ const MANY_CHECKS: usize = 40;
 /// Slices for one conversation with the solver, and the work for each query in it.
 const TOGETHER: usize = 128;
 const PATIENCE: Work = Work::thousands(100);
-const FOR_REPLAYS: Work = Work::thousands(2_000);
 
 /// Those of one question. They are cut when they are first needed.
 pub(super) struct Slices {
@@ -169,7 +168,7 @@ impl Slices {
     pub fn search(&self, portfolio: &Portfolio, search: &mut Search, hints: &Hints, rounds: usize, budget: &Budget) {
         let (groups, shared) = (self.open_in(portfolio, search, budget), Mutex::new(&mut *search));
         let scripts = self.run(portfolio, &groups, hints, rounds, budget, &|proofs| locked(&shared).accept(proofs));
-        search.offer(&budget.granting(FOR_REPLAYS), |attempt| replay(attempt, &scripts));
+        search.replay(&scripts, budget);
     }
 
     fn run(

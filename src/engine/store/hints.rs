@@ -5,14 +5,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dossier::Recalled;
 use super::renaming::Renaming;
-use super::shifts::{Shift, shifts};
+use super::shifts::{Reach, Shift, shifts, variants};
 use super::snapshot::{LemmaSet, Snapshot, numbers, variables};
 use crate::exec::Script;
 use crate::ir::Program;
 use crate::kernel::Evidence;
 use crate::logic::{Sort, Term, Variable};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Hints {
     /// At most one with unrolled inner loops, and one without.
     pub sets: Vec<LemmaSet>,
@@ -30,8 +30,10 @@ pub struct Index<'a> {
 }
 
 impl Hints {
-    pub fn is_empty(&self) -> bool {
-        self.sets.is_empty() && self.scripts.is_empty() && !self.has_diagrams
+    /// The lemmas, each also with its bounds moved as the nearest constants were.
+    pub fn likely_lemmas(&self) -> IndexSet<Term> {
+        let lemmas = self.sets.iter().flat_map(|set| &set.lemmas).filter(|it| *it.sort() == Sort::Bool);
+        lemmas.flat_map(|lemma| variants(lemma, &self.shifts, Reach::Nearest)).collect()
     }
 
     pub fn add_lemmas(&mut self, more: LemmaSet) {
