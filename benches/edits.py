@@ -47,8 +47,12 @@ class Edit:
     kind: str
     text: str
     timing: Timing
-    share: float
+    first: Timing
     results: Message
+
+    @property
+    def share(self) -> float:
+        return self.timing.milliseconds / self.first.milliseconds
 
     def lenient_share(self) -> float:
         is_instant = self.timing.milliseconds < INSTANT_MILLISECONDS
@@ -155,8 +159,7 @@ def edit_a_file(binary: str, path: Path, timeout: float, findings: Findings) -> 
                     findings.invalid.append(f"{name}, {kind}")
                 elif kind:
                     results = editor.request("tickproof/results", {"uri": uri})
-                    share = timing.milliseconds / first.milliseconds
-                    edits.append(Edit(kind, text, timing, share, results))
+                    edits.append(Edit(kind, text, timing, first, results))
         cells = "".join(f"; {describe(edit)}" for edit in edits)
         print(f"{name}: first {first.milliseconds:,.0f} ms{cells}", flush=True)
         # Only now, so that the cold checks and the server do not compete for the cores.
@@ -195,6 +198,8 @@ def measure_edits(binary: str, paths: list[Path], timeout: float, findings: Find
         print(f"| {kind} | {len(own)} | {len(files) - len(own)} | {figures} |")
     print(f"\n{len(edits)} edits to {len(files)} files, as a share of the first check:")
     print(f"  plain: {summary([edit.share for edit in edits])}")
+    done = summary([edit.timing.until_done / edit.first.until_done for edit in edits])
+    print(f"  until the server is done with both: {done}")
     lenient = summary([edit.lenient_share() for edit in edits])
     print(
         f"  with those under {INSTANT_MILLISECONDS} ms as at most {TARGET_SHARE:.0%}: {lenient}\n"

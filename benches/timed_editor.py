@@ -12,12 +12,15 @@ from language_server import Editor, Message
 @dataclass
 class Timing:
     verdict: str
+    # Until the verdict is final, which the first failure makes it.
     milliseconds: float
+    # Until every check is decided, and the timelines and hints are in too.
+    until_done: float = 0.0
 
 
 class TimedEditor(Editor):
     def timed(self, change: Callable[[], None]) -> Timing:
-        """The verdict can be final long before `done`, which is awaited off the clock."""
+        """The verdict can be final long before `done`, which is timed apart."""
         start = time.perf_counter()
         change()
         timing = None
@@ -31,6 +34,7 @@ class TimedEditor(Editor):
             if status["state"] == "done":
                 assert timing, status
                 assert timing.verdict in (status["verdict"], "unknown"), (timing, status)
+                timing.until_done = (time.perf_counter() - start) * 1000
                 return timing
 
     def first_check(self, uri: str, text: str) -> Timing:

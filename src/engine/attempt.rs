@@ -159,11 +159,7 @@ pub fn confirmed(
     lease: &mut Lease,
     budget: &Budget,
 ) -> Result<Arc<Counterexample>, Stop> {
-    let mut found = kernel::confirm(program, execution, lease, budget)?;
+    let found = kernel::confirm(program, execution, lease, budget)?;
     let deciding = deciding_values(&found, lease, &budget.granting(FOR_EXPLAINING)).unwrap_or_default();
-    if let Some(values) = Arc::get_mut(&mut found).map(|found| &mut found.trace.values) {
-        values.retain(|known| !deciding.contains(known));
-        values.splice(..0, deciding);
-    }
-    Ok(found)
+    Ok(if deciding.is_empty() { found } else { found.showing(deciding) })
 }

@@ -57,7 +57,10 @@ pub fn replay(
     let confirm = |execution: &Abridged| {
         confirmed(program, execution.clone(), &mut pool.lease(budget)?, &budget.granting(FOR_A_REPLAY))
     };
-    parallel_map(&Vec::from_iter(first.into_values()), confirm).into_iter().flatten().collect()
+    let results = parallel_map(&Vec::from_iter(first.into_values()), confirm).into_iter();
+    results
+        .filter_map(|it| it.inspect_err(|stop| tracing::debug!("a kept counterexample is lost: {stop}")).ok())
+        .collect()
 }
 
 /// The clauses that a set of lemmas is for.

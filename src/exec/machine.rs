@@ -91,6 +91,10 @@ impl<'a> Machine<'a> {
         &self.layout.globals
     }
 
+    pub fn called(&self, callee: &Routine) -> &'a Procedure {
+        &self.program.procedures[self.layout.names.get_index_of(callee).unwrap_or(0)]
+    }
+
     /// Every variable is arbitrary. The caller still has to establish the entry condition.
     pub fn start(&self) -> State {
         let globals = self.layout.globals.iter().map(|global| input(global, 0)).collect();

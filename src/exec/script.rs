@@ -1,10 +1,12 @@
 //! An execution as the values and choices that steer it, tick by tick. It names no edge, so it outlasts edits.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Abridged, Datum, Leap, Machine, State, Stride, Walker, Witness};
-use crate::ir::{Action, Check, Program, Role, Step};
+use crate::ir::{Action, Check, Location, Program, Role, Step};
 use crate::logic::{Term, Value, Variable, VariableName, Version};
 
 /// An edit may make an execution longer, but not by more than this many times, and so many edges.
@@ -44,12 +46,11 @@ struct Pick {
 }
 
 /// The variables that an edge makes arbitrary.
-fn picked(program: &Program, step: Step) -> Vec<&Variable> {
-    match &program.edge(step).action {
+fn picked<'a>(machine: &Machine<'a>, step: Step) -> Vec<&'a Variable> {
+    match &machine.program.edge(step).action {
         Action::Havoc(variables, _) => variables.iter().collect(),
         Action::Call { callee, .. } => {
-            let called = program.procedures.iter().filter(|graph| graph.name == *callee).take(1);
-            called.flat_map(|graph| graph.outputs.iter().chain(&graph.locals)).collect()
+            machine.called(callee).outputs.iter().chain(&machine.called(callee).locals).collect()
         }
         _ => Vec::new(),
     }
@@ -92,7 +93,7 @@ impl Script {
                     ways.iter().position(|way| way == step).filter(|_| leave_a_choice(program, &ways))
                 });
                 own.choices.extend(*choice);
-                for variable in picked(program, *step) {
+                for variable in picked(&machine, *step) {
                     let earlier = *counts.entry(variable).and_modify(|count| *count += 1).or_insert(0);
                     let known = inputs.remove(&(variable.clone(), taken)).into_iter().flatten();
                     own.picks.extend(known.map(|(unknown, value)| Pick {
@@ -129,16 +130,33 @@ impl Script {
         walker.world.facts.extend(self.given.iter().cloned());
         let Some(state) = walker.start() else { return Vec::new() };
         let (wanted, edges) = (wanted.iter().cloned().collect(), self.edges);
-        let (path, leaps, found) = Default::default();
+        let (junctions, path, leaps, found) = Default::default();
         let most =
             edges.saturating_mul(STRETCHING.0).saturating_add(STRETCHING.1 + self.skipped_edges.min(MOST_SPELT_OUT));
-        let mut player = Player { walker, state, path, leaps, wanted, found, edges, most, goes_on };
+        let mut player = Player { junctions, walker, state, path, leaps, wanted, found, edges, most, goes_on };
         self.stretches.iter().try_for_each(|stretch| player.stretch(stretch));
         player.found
     }
 }
 
+/// The edges that leave a location.
+struct Junction {
+    failures: Vec<Step>,
+    ways: Vec<Step>,
+    /// The state may leave open which way is taken.
+    is_open: bool,
+}
+
+impl Junction {
+    fn at(machine: &Machine, state: &State) -> Junction {
+        let (failures, ways): (Vec<_>, Vec<_>) =
+            machine.outgoing(state).partition(|step| machine.program.edge(*step).fails());
+        Junction { failures, is_open: leave_a_choice(machine.program, &ways), ways }
+    }
+}
+
 struct Player<'a> {
+    junctions: FxHashMap<(usize, Location), Rc<Junction>>,
     walker: Walker<'a>,
     state: State,
     path: Vec<Step>,
@@ -174,18 +192,19 @@ impl Player<'_> {
         let (program, start) = (self.walker.machine.program, self.path.len());
         let (mut choices, mut counts) = (stretch.choices.iter(), FxHashMap::default());
         loop {
-            let (failures, ways): (Vec<_>, Vec<_>) =
-                self.walker.machine.outgoing(&self.state).partition(|step| program.edge(*step).fails());
+            let place = (self.state.frame.procedure, self.state.frame.location);
+            let junction =
+                self.junctions.entry(place).or_insert_with(|| Junction::at(&self.walker.machine, &self.state).into());
+            let Junction { failures, ways, is_open } = &*Rc::clone(junction);
             if self.path.len() > start && ways.first().is_some_and(|way| program.edge(*way).role == Role::TickStart) {
                 return (self.goes_on)().then_some(());
             }
-            failures.into_iter().for_each(|step| self.judge(step));
-
+            failures.iter().for_each(|step| self.judge(*step));
             let is_allowed =
                 self.path.len() < self.most && (!self.path.len().is_multiple_of(4_096) || (self.goes_on)());
             (is_allowed && !self.wanted.is_empty()).then_some(())?;
-            let chosen = leave_a_choice(program, &ways).then(|| ways.get(*choices.next()?)).flatten();
-            let step = *chosen.into_iter().chain(&ways).find(|step| self.take(**step, stretch, held, &mut counts))?;
+            let chosen = is_open.then(|| ways.get(*choices.next()?)).flatten();
+            let step = *chosen.into_iter().chain(ways).find(|step| self.take(**step, stretch, held, &mut counts))?;
             self.path.push(step);
         }
     }
@@ -197,7 +216,7 @@ impl Player<'_> {
         held: Option<&State>,
         counts: &mut FxHashMap<Variable, usize>,
     ) -> bool {
-        for variable in picked(self.walker.machine.program, step) {
+        for variable in picked(&self.walker.machine, step) {
             let earlier = *counts.entry(variable.clone()).and_modify(|count| *count += 1).or_insert(0);
             let input = variable.version(Version::Step(self.state.steps + 1)).term();
             let kept = held.and_then(|state| match self.walker.machine.read(state, &variable.term())? {

@@ -24,8 +24,8 @@ pub struct Stride {
     states: Vec<State>,
     /// For each tick, a hash of its edges and of what it changed by how much.
     gaits: Vec<u64>,
-    /// The gait of a single tick that did not last.
-    passing: Option<u64>,
+    /// After a gait that did not last, single ticks are tried again from this count on.
+    resumes_at: usize,
 }
 
 impl Stride {
@@ -48,7 +48,7 @@ impl Stride {
         let leap = Leap { times: doubt.map_or(0, |doubt| lasting(&doubt, whole.times)), ..whole };
         let is_worthwhile = leap.times > 0 && (leap.times == whole.times || leap.skipped_ticks() >= SHORTEST_LEAP);
         let Some(motion) = motion.filter(|_| is_worthwhile) else {
-            self.passing = if period == 1 { self.gaits.last().copied() } else { self.passing };
+            self.resumes_at = self.gaits.len() * 2;
             return None;
         };
         motion.repeat(&walker.machine, state, leap.times);
@@ -56,18 +56,13 @@ impl Stride {
         Some(leap)
     }
 
-    /// One tick is tried as soon as it repeats, and a longer round whenever the ticks have doubled.
+    /// A round of several ticks is looked for whenever the ticks have doubled.
     fn period(&self) -> Option<usize> {
         let (count, latest) = (self.gaits.len(), &self.gaits[self.gaits.len() / 4..]);
-        if let [.., earlier, last] = self.gaits[..]
-            && count >= AROUND_A_LEAP
-            && earlier == last
-            && self.passing != Some(last)
-        {
-            return Some(1);
-        }
         let repeats = |period: &usize| latest[*period..] == latest[..latest.len() - period];
-        (1..=latest.len() / 2).take_while(|_| count.is_power_of_two()).find(repeats).filter(|period| *period > 1)
+        let longer = (1..=latest.len() / 2).take_while(|_| count.is_power_of_two()).find(repeats).filter(|it| *it > 1);
+        let is_due = count >= AROUND_A_LEAP.max(self.resumes_at);
+        longer.or((is_due && self.gaits[count - 1] == self.gaits[count - 2]).then_some(1))
     }
 }
 

@@ -3,10 +3,12 @@
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::axioms::have_a_model;
-use crate::exec::{Abridged, Silent, Timeline, Trace, Witness, is_unknown, replay_leaping};
+use crate::exec::{Abridged, Bindings, Silent, Timeline, Trace, Witness, is_unknown, replay_leaping};
 use crate::ir::{Check, Program};
 use crate::logic::{Sort, Term};
 use crate::smt::{Budget, Lease, Session, Stop};
+
+type Deferred<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
 
 #[derive(Debug)]
 pub struct Counterexample {
@@ -14,17 +16,22 @@ pub struct Counterexample {
     pub program: Program,
     pub abridged: Arc<Abridged>,
     /// With every tick. It is spelt out on first use, which takes as long as the execution is.
-    pub witness: LazyLock<Witness, Box<dyn FnOnce() -> Witness + Send>>,
-    pub trace: Trace,
+    pub witness: Deferred<Witness>,
+    pub trace: Deferred<Trace>,
     /// For a system. Whoever reports it makes this once.
     pub timeline: OnceLock<Option<Timeline>>,
     pub(super) check: Check,
 }
 
 impl Counterexample {
-    pub(super) fn new(program: &Program, abridged: Arc<Abridged>, trace: Trace, check: Check) -> Arc<Counterexample> {
+    pub(super) fn new(
+        program: &Program,
+        abridged: Arc<Abridged>,
+        trace: impl FnOnce() -> Trace + Send + 'static,
+        check: Check,
+    ) -> Arc<Counterexample> {
         let own = abridged.clone();
-        let witness: LazyLock<_, Box<dyn FnOnce() -> _ + Send>> = LazyLock::new(Box::new(move || own.unabridged()));
+        let (witness, trace) = (Deferred::new(Box::new(move || own.unabridged())), Deferred::new(Box::new(trace)));
         Arc::new(Counterexample {
             program: program.clone(),
             abridged,
@@ -33,6 +40,14 @@ impl Counterexample {
             timeline: OnceLock::new(),
             check,
         })
+    }
+
+    /// Its trace shows these values first.
+    pub fn showing(self: Arc<Self>, first: Bindings) -> Arc<Counterexample> {
+        let mut trace = self.trace.clone();
+        trace.values.retain(|known| !first.contains(known));
+        trace.values.splice(..0, first);
+        Counterexample::new(&self.program, self.abridged.clone(), || trace, self.check.clone())
     }
 
     pub fn check(&self) -> &Check {
@@ -83,7 +98,7 @@ pub fn confirm(
             return Err(rejected("the solver did not confirm its quantifiers and axioms"));
         }
     }
-    let abridged = Abridged { witness: Witness { path: witness.path, facts: world.facts }, leaps };
-    let trace = Trace::new(program, &abridged);
-    Ok(Counterexample::new(program, abridged.into(), trace, check))
+    let abridged = Arc::new(Abridged { witness: Witness { path: witness.path, facts: world.facts }, leaps });
+    let (own_program, own) = (program.clone(), abridged.clone());
+    Ok(Counterexample::new(program, abridged, move || Trace::new(&own_program, &own), check))
 }

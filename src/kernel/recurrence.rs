@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::counterexample::Counterexample;
 use super::cycles::Goal;
-use crate::exec::{Datum, Machine, Silent, State, StepKind, World};
+use crate::exec::{Datum, Machine, Silent, State, StepKind, Trace, World};
 use crate::ir::{Role, Step};
 use crate::logic::{Term, Value, Variable, VariableName, Version};
 use crate::smt::{Budget, Lease, Session, Stop};
@@ -69,9 +69,9 @@ impl<'a> Round<'a> {
         let escape = [Term::all(before), Term::quantifier(true, chosen.collect(), stuck)];
         Ok(Session::new(lease, budget).refutes(&escape)?.then(|| {
             let Counterexample { program, abridged, trace, check, .. } = self.found;
-            let mut trace = trace.clone();
+            let mut trace = Trace::clone(trace);
             trace.steps.last_mut().into_iter().for_each(|last| last.kind = StepKind::Recurs(set.tidied()));
-            Counterexample::new(program, abridged.clone(), trace, check.clone())
+            Counterexample::new(program, abridged.clone(), || trace, check.clone())
         }))
     }
 

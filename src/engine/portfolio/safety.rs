@@ -27,6 +27,7 @@ const FEW_SLICES: usize = 16;
 const MOST_LEARNT_TOGETHER: usize = 40;
 const ROUNDS_ON_A_SLICE: usize = 3;
 const ROUNDS_BEFORE_SLICES: usize = 6;
+const ROUNDS_BESIDE_RECALL: usize = 3;
 const RECHECK: Work = Work::thousands(2_000);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -179,9 +180,9 @@ impl Portfolio {
         if search.known.open.is_empty() {
             return !recalled.exact.iter().any(|snapshot| snapshot.is_decided);
         }
-        let mut first = (effort.start + 1).min(effort.end);
+        let mut first = (effort.start + if is_edited { ROUNDS_BESIDE_RECALL } else { 1 }).min(effort.end);
         match is_edited {
-            true => search.recall_beside(effort.start, &hints, budget),
+            true => search.recall_beside(effort.start..first, &hints, budget),
             false => search.run(effort.start..first, budget),
         }
         // IC3 gives each claim its own part of the system, and one search of the whole shares its runs and lemmas.

@@ -4,7 +4,7 @@
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use super::resources::Portfolio;
@@ -56,6 +56,8 @@ struct Board {
     progress: Vec<Progress>,
     /// None while a turn has it.
     lanes: [Option<Knowledge>; 2],
+    /// What the turns that have ended know.
+    invariants: IndexSet<Term>,
     /// Each open check with the earliest turn that has found something.
     open: IndexMap<Check, Option<(usize, Outcome)>>,
 }
@@ -136,15 +138,15 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The same after an edit, beside the engines of a round. The result depends on earlier versions anyway, so from
-    /// now on the first finding counts.
-    pub fn recall_beside(&mut self, round: usize, hints: &Hints, budget: &Budget) {
+    /// The same after an edit, beside some rounds of the engines. The result depends on earlier versions anyway, so from
+    /// now on the first finding counts, and in these rounds no lane waits for the other.
+    pub fn recall_beside(&mut self, rounds: Effort, hints: &Hints, budget: &Budget) {
         if self.is_over(budget) {
             return;
         }
         locked(&self.problem.notes).recalled.extend(hints.likely_lemmas());
         let mut turns = self.turns_to_recall(hints);
-        turns.extend(self.turns(round).into_iter().filter(|turn| !hints.has_diagrams || turn.kind != EngineKind::Bdd));
+        turns.extend(rounds.flat_map(|round| self.turns(round)));
         self.is_race = true;
         self.known = self.round(&turns, budget);
     }
@@ -172,7 +174,12 @@ impl<'a> Search<'a> {
     fn round(&self, turns: &[Turn], budget: &Budget) -> Knowledge {
         let open = self.known.open.iter().map(|check| (check.clone(), None)).collect();
         let lanes = [Some(self.known.clone()), Some(self.known.clone())];
-        let board = Mutex::new(Board { progress: vec![Progress::Waiting; turns.len()], lanes, open });
+        let board = Mutex::new(Board {
+            progress: vec![Progress::Waiting; turns.len()],
+            lanes,
+            invariants: IndexSet::new(),
+            open,
+        });
         let (budget, changed) = (budget.granting(Work::UNLIMITED), Condvar::new());
         let has_two_lanes = turns.iter().any(|turn| turn.lane != turns[0].lane) && self.portfolio.pool.capacity() > 1;
         parallel(&[false, true][..1 + usize::from(has_two_lanes)], |is_extra| {
@@ -188,6 +195,10 @@ impl<'a> Search<'a> {
                 };
                 guard.progress[number] = Progress::Running;
                 let mut known = guard.lanes[turns[number].lane].take().unwrap_or_default();
+                if self.is_race {
+                    known.open.retain(|check| guard.open.contains_key(check));
+                    known.invariants.extend(guard.invariants.iter().cloned());
+                }
                 drop(guard);
                 self.take_turn(turns[number], &mut known, &budget, &|checks, finding| {
                     let mut board = locked(&board);
@@ -201,6 +212,7 @@ impl<'a> Search<'a> {
                     self.settle_final(board, turns, &budget);
                 });
                 guard = locked(&board);
+                guard.invariants.extend(known.invariants.iter().cloned());
                 (guard.progress[number], guard.lanes[turns[number].lane]) = (Progress::Ended, Some(known));
                 changed.notify_all();
                 self.settle_final(guard, turns, &budget);
@@ -246,7 +258,8 @@ impl<'a> Search<'a> {
         whole: &Budget,
         report: &(dyn Fn(&[Check], Outcome) + Sync),
     ) {
-        let Some(mut lease) = (!known.open.is_empty()).then(|| self.portfolio.pool.lease(whole).ok()).flatten() else {
+        let is_needed = !known.open.is_empty() && !self.is_done(turn.kind);
+        let Some(mut lease) = is_needed.then(|| self.portfolio.pool.lease(whole).ok()).flatten() else {
             return;
         };
         let mut engine = match locked(&self.engines).remove(&turn.kind) {
