@@ -97,10 +97,7 @@ impl Attempt<'_, '_> {
     /// The kernel's work is not cut short by the engine's share, but counts towards it.
     fn with_kernel<T>(&mut self, check: impl FnOnce(&mut Lease, &Budget) -> T) -> T {
         let whole = Work(self.budget.used().0 + self.budget.work_left().0);
-        let budget = self.budget.granting(Work(whole.0 * 2).max(LEAST_FOR_THE_KERNEL));
-        let result = check(self.lease, &budget);
-        self.budget.charge(budget.used());
-        result
+        check(self.lease, &self.budget.overdrawn(Work(whole.0 * 2).max(LEAST_FOR_THE_KERNEL)))
     }
 
     /// Returns how many of the checks the kernel accepts the evidence for.

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 /// Solver resources, steps and diagram nodes, in one unit: about a microsecond on an idle core.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Work(pub u64);
 
 impl Work {
@@ -51,7 +51,12 @@ impl Budget {
 
     /// Some of the work that is left. What the part uses, this budget loses.
     pub fn part(&self, allowed: Work) -> Budget {
-        let mut part = self.granting(allowed.min(self.work_left()));
+        self.overdrawn(allowed.min(self.work_left()))
+    }
+
+    /// The same, though it may be more than is left.
+    pub fn overdrawn(&self, allowed: Work) -> Budget {
+        let mut part = self.granting(allowed);
         part.used.extend(self.used.iter().cloned());
         part
     }

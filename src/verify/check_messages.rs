@@ -121,7 +121,9 @@ pub(super) fn of_check(plan: &Plan, result: &CheckResult) -> Option<Diagnostic> 
             )
         }
         Outcome::Violated(found) if is_cover => {
-            return Some(with_trace(Diagnostic::new(Code::AssertProved, result.span, claim), plan, found));
+            let hint = Diagnostic::new(Code::AssertProved, result.span, claim);
+            // Its steps come with its timeline, after the verdict.
+            return Some(if found.timeline.get().is_some() { with_trace(hint, plan, found) } else { hint });
         }
         Outcome::Unknown(doubt) => {
             let warning =

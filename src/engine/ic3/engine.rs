@@ -123,7 +123,7 @@ impl Progress {
 
     fn make_prelude(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
         let (mut tick, failures) = (Tick::new(&self.system), Vec::from_iter(self.open.keys().copied()));
-        let budget = attempt.budget.granting(FOR_A_STEP.max(attempt.budget.work_left()));
+        let budget = attempt.budget.overdrawn(FOR_A_STEP.max(attempt.budget.work_left()));
         let mut known = locked(&attempt.problem.notes).recalled.clone();
         // The first prelude takes over what the other strategy has.
         known.extend(
@@ -140,7 +140,6 @@ impl Progress {
         self.dropped.retain(|_| !is_retry);
         let known = (&known[..], &self.invariants[..], &mut self.dropped);
         let made = prelude(&self.system, &mut tick, &self.explorer.samples, known, &failures, (attempt.lease, &budget));
-        attempt.budget.charge(budget.used());
         let share = self.open.values().flatten().map(|claim| claim.share).max().unwrap_or(FIRST_SHARE);
         let cost = budget.used().max(share).0;
         if is_retry {
@@ -229,7 +228,7 @@ impl Progress {
 
     fn take_turn(&mut self, claim: &mut Claim, attempt: &mut Attempt) -> Result<bool, Stop> {
         let share = claim.share.min(attempt.budget.work_left());
-        let budget = attempt.budget.granting(Work(2 * share.0 + FOR_A_STEP.0));
+        let budget = attempt.budget.overdrawn(Work(2 * share.0 + FOR_A_STEP.0));
         let (tick, part, search) = (&self.tick, &claim.part, &mut claim.search);
         let mut solver = Solver::new(attempt.lease, &budget, tick, part, &self.system.stages[START]);
         self.invariants.iter().filter(|cube| part.admits(cube)).for_each(|cube| solver.exclude(cube, None));
@@ -247,7 +246,6 @@ impl Progress {
             result = budget.check().and_then(|()| search.advance(&mut context, &mut around));
         }
         tracing::debug!("{} queries", solver.calls);
-        attempt.budget.charge(budget.used());
         self.argued.0 += budget.used().0;
         for left in [&mut self.until_next_prelude, &mut self.until_retry] {
             left.0 = left.0.saturating_sub(budget.used().0);
@@ -308,8 +306,7 @@ pub fn explore(system: &TransitionSystem, explorer: &mut Explorer, attempt: &mut
     explorer.look_for(system, &attempt.known.open);
     let budget = attempt
         .budget
-        .granting(work.max(Work(EXPLORING.0 * system.round().circuit.gates.len().clamp(150, 2_000) as u64)));
+        .overdrawn(work.max(Work(EXPLORING.0 * system.round().circuit.gates.len().clamp(150, 2_000) as u64)));
     explorer.explore(system, &budget);
-    attempt.budget.charge(budget.used());
     hand_in_failures(system, explorer, attempt);
 }

@@ -64,13 +64,12 @@ impl Progress {
         if explorer.has_overflowed {
             return Ok(None);
         }
-        let budget = attempt.budget.granting(FOR_A_STEP.max(attempt.budget.work_left()));
+        let budget = attempt.budget.overdrawn(FOR_A_STEP.max(attempt.budget.work_left()));
         let shared = Vec::from_iter(
             attempt.known.invariants.iter().filter(|it| system.clauses.predicates[0].admits(it)).cloned(),
         );
         let known = (&shared[..], &[][..], &mut Default::default());
         let made = prelude(&system, &mut tick, &explorer.samples, known, &[overflow], (attempt.lease, &budget));
-        attempt.budget.charge(budget.used());
         let prelude = made?;
         if prelude.excluded.is_empty() {
             return Err(Stop::gave_up("an inner loop may outlast its rounds"));
@@ -123,14 +122,13 @@ impl Progress {
 
     fn take_turn(&self, claim: &mut Claim, attempt: &mut Attempt) -> Result<bool, Stop> {
         let share = claim.share_left.min(attempt.budget.work_left());
-        let budget = attempt.budget.granting(Work(2 * share.0 + FOR_A_STEP.0));
+        let budget = attempt.budget.overdrawn(Work(2 * share.0 + FOR_A_STEP.0));
         let mut solver = Solver::new(attempt.lease, &budget, &self.tick, &claim.part, &self.system.stages[START]);
         let mut result = Ok(false);
         while result == Ok(false) && budget.used() < share {
             result = budget.check().and_then(|()| claim.analysis.advance(&self.tick, &claim.part, &mut solver));
         }
         tracing::debug!("{} queries", solver.calls);
-        attempt.budget.charge(budget.used());
         claim.share_left.0 = claim.share_left.0.saturating_sub(budget.used().0);
         result
     }

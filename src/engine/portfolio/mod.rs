@@ -1,6 +1,7 @@
 //! Decides which engine works on what, and when.
 
 mod blocking;
+mod board;
 mod cache;
 mod probes;
 mod resources;

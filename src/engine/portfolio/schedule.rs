@@ -2,9 +2,10 @@
 //!
 //! Engines join in a fixed order, a few in each round, and leave when they have nothing more to try. An engine's first
 //! share is about what one useful step of it costs, and doubles with each round. On a system, IC3 has one lane to
-//! itself and as much work as the others together. Any other engine goes to the lane that has less work so far,
+//! itself and as much work as the others really use. Any other engine goes to the lane that has less work so far,
 //! except in the first round, which mostly ends before a second solver could start.
 
+use super::board::Precedence;
 use crate::engine::attempt::Engine;
 use crate::engine::axioms::Axioms;
 use crate::engine::bdd::BddReachability;
@@ -56,6 +57,14 @@ pub struct Turn {
     pub lane: usize,
     pub kind: EngineKind,
     pub work: Work,
+    /// It takes place only if, and once, the other lane has done so much.
+    pub once_other_has: Work,
+}
+
+impl Turn {
+    pub fn new(kind: EngineKind, work: Work) -> Turn {
+        Turn { lane: 0, kind, work, once_other_has: Work(0) }
+    }
 }
 
 /// One verification condition and one round of unrolling cost about as much as the program is long. A system's
@@ -65,6 +74,7 @@ const EDGES_PER_SHARE: usize = 1_000;
 const SIZE_PER_SHARE: usize = 1_000;
 /// A larger term mostly repeats its parts.
 const LARGEST_TERM: u32 = 2_000;
+const MOST_STEPS: u64 = 64;
 pub const MOST_ROUNDS: usize = 18;
 
 impl Schedule {
@@ -100,7 +110,8 @@ impl Schedule {
         }
     }
 
-    pub fn round(self, number: usize, goes_on: impl Fn(EngineKind) -> bool) -> Vec<Turn> {
+    /// After the last round nothing can use what the others leave, so IC3 gets it.
+    pub fn round(self, number: usize, is_last: bool, goes_on: impl Fn(EngineKind) -> bool) -> Vec<Turn> {
         let mut joined = Vec::from_iter(self.newcomers().iter().enumerate().take(number + 1));
         // A procedure mostly falls to the right engine at once, or not at all.
         if !self.is_system {
@@ -115,11 +126,7 @@ impl Schedule {
             };
             // A long run starts from the beginning in each turn.
             let doublings = if matches!(kind, EngineKind::Simulation | EngineKind::Concrete) { 2 } else { 1 };
-            Turn {
-                lane: 0,
-                kind,
-                work: Work((kind.first_share().0 * size as u64) << (doublings * (number - first_round))),
-            }
+            Turn::new(kind, Work((kind.first_share().0 * size as u64) << (doublings * (number - first_round))))
         };
         let all =
             joined.into_iter().flat_map(|(first_round, kinds)| kinds.iter().map(move |kind| share(*kind, first_round)));
@@ -131,13 +138,21 @@ impl Schedule {
             loads[turn.lane] += turn.work.0;
         }
         if let Some(lead) = lead {
-            turns[lead] = Turn { lane: 1, work: turns[lead].work.max(Work(loads[0])), ..turns[lead] };
-            // A finding waits for the end of all earlier turns, and IC3's is the longer.
-            if let Some(rival) = turns.iter().position(|it| it.kind == EngineKind::Polyhedra) {
-                turns[lead..=rival].rotate_right(1);
-            }
+            // In steps, since the others may use little of their shares.
+            let step = turns[lead].work.share(number.clamp(1, 2)).max(Work(loads[0] / MOST_STEPS));
+            let count = loads[0].max(turns[lead].work.0).div_ceil(step.0);
+            let is_certain = |at: u64| is_last || at * step.0 < turns[lead].work.0;
+            let once_other_has = |at: u64| Work(if is_certain(at) { 0 } else { at * step.0 - step.0 / 2 });
+            let steps =
+                (0..count).map(|at| Turn { lane: 1, work: step, once_other_has: once_other_has(at), ..turns[lead] });
+            turns.splice(lead..=lead, Vec::from_iter(steps));
         }
         turns
+    }
+
+    /// The first engines give the plainest proofs and the shortest traces.
+    pub fn precedence(self, round: usize) -> Precedence {
+        if self.is_system && round > 0 { Precedence::Work } else { Precedence::Turn }
     }
 
     pub fn can_prove(self, kind: EngineKind) -> bool {

@@ -1,12 +1,11 @@
-//! Runs the schedule on one problem. What a lane sees depends only on the schedule, and findings count in its order,
-//! so the result is the same however the turns are spread over cores and time.
+//! Runs the schedule on one problem.
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
+use super::board::{Board, Precedence};
 use super::resources::Portfolio;
 use super::schedule::{Effort, EngineKind, MOST_ROUNDS, Schedule, Turn};
 use crate::engine::attempt::{Attempt, Engine, Knowledge, Problem};
@@ -37,29 +36,12 @@ pub struct Search<'a> {
     pub known: Knowledge,
     /// Leaves out the engines whose proofs are no lemmas.
     pub wants_lemmas: bool,
-    /// A finding does not wait for the turns before its own.
+    /// The first finding counts.
     is_race: bool,
     engines: Mutex<FxHashMap<EngineKind, Standing>>,
     /// Trouble with the solver itself.
     trouble: Mutex<Option<Stop>>,
     settle: Settle<'a>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Progress {
-    Waiting,
-    Running,
-    Ended,
-}
-
-struct Board {
-    progress: Vec<Progress>,
-    /// None while a turn has it.
-    lanes: [Option<Knowledge>; 2],
-    /// What the turns that have ended know.
-    invariants: IndexSet<Term>,
-    /// Each open check with the earliest turn that has found something.
-    open: IndexMap<Check, Option<(usize, Outcome)>>,
 }
 
 impl<'a> Search<'a> {
@@ -128,13 +110,13 @@ impl<'a> Search<'a> {
         let kinds =
             [(!hints.sets.is_empty()).then_some(EngineKind::Recall), hints.has_diagrams.then_some(EngineKind::Bdd)];
         let kinds = kinds.into_iter().flatten().filter(|kind| self.allows(*kind) && self.allows(EngineKind::Recall));
-        kinds.map(|kind| Turn { lane: 0, kind, work: EngineKind::Recall.first_share() }).collect()
+        kinds.map(|kind| Turn::new(kind, EngineKind::Recall.first_share())).collect()
     }
 
     /// Goes on from the proofs of a similar program.
     pub fn recall(&mut self, hints: &Hints, budget: &Budget) {
         if !self.known.open.is_empty() {
-            self.known = self.round(&self.turns_to_recall(hints), budget);
+            self.known = self.round(&self.turns_to_recall(hints), Precedence::Turn, budget);
         }
     }
 
@@ -146,9 +128,9 @@ impl<'a> Search<'a> {
         }
         locked(&self.problem.notes).recalled.extend(hints.likely_lemmas());
         let mut turns = self.turns_to_recall(hints);
-        turns.extend(rounds.flat_map(|round| self.turns(round)));
+        turns.extend(rounds.flat_map(|round| self.turns(round, false)));
         self.is_race = true;
-        self.known = self.round(&turns, budget);
+        self.known = self.round(&turns, Precedence::Time, budget);
     }
 
     fn is_over(&self, budget: &Budget) -> bool {
@@ -156,128 +138,87 @@ impl<'a> Search<'a> {
         self.known.open.is_empty() || budget.is_out_of_time() || is_stopped || !self.problem.unfolded().complete
     }
 
-    fn turns(&self, round: usize) -> Vec<Turn> {
-        self.schedule.round(round, |kind| {
+    fn turns(&self, round: usize, is_last: bool) -> Vec<Turn> {
+        self.schedule.round(round, is_last, |kind| {
             !self.is_done(kind) && self.allows(kind) && kind.suits(&self.problem.question, &self.known.open)
         })
     }
 
     pub fn run(&mut self, effort: Effort, budget: &Budget) {
-        for number in effort.take_while(|number| *number < MOST_ROUNDS) {
+        for number in effort.clone().take_while(|number| *number < MOST_ROUNDS) {
             if self.is_over(budget) {
                 break;
             }
-            self.known = self.round(&self.turns(number), budget);
+            self.known =
+                self.round(&self.turns(number, number + 1 == effort.end), self.schedule.precedence(number), budget);
         }
     }
 
-    fn round(&self, turns: &[Turn], budget: &Budget) -> Knowledge {
-        let open = self.known.open.iter().map(|check| (check.clone(), None)).collect();
-        let lanes = [Some(self.known.clone()), Some(self.known.clone())];
-        let board = Mutex::new(Board {
-            progress: vec![Progress::Waiting; turns.len()],
-            lanes,
-            invariants: IndexSet::new(),
-            open,
-        });
+    fn round(&self, turns: &[Turn], precedence: Precedence, budget: &Budget) -> Knowledge {
+        let board =
+            Mutex::new(Board::new(turns, if self.is_race { Precedence::Time } else { precedence }, &self.known));
         let (budget, changed) = (budget.granting(Work::UNLIMITED), Condvar::new());
+        locked(&board).drop_needless_turns();
         let has_two_lanes = turns.iter().any(|turn| turn.lane != turns[0].lane) && self.portfolio.pool.capacity() > 1;
         parallel(&[false, true][..1 + usize::from(has_two_lanes)], |is_extra| {
             let mut guard = locked(&board);
-            while guard.progress.contains(&Progress::Waiting) && !budget.is_out_of_time() {
+            while (guard.has_waiting_turns() || guard.has_pending_findings()) && !budget.is_out_of_time() {
                 // While other problems wait for a core, a second thread would only take theirs.
                 let may_start = !is_extra || self.portfolio.pool.has_spare_core();
-                let is_due =
-                    |at: &usize| guard.progress[*at] == Progress::Waiting && guard.lanes[turns[*at].lane].is_some();
-                let Some(number) = (0..turns.len()).find(is_due).filter(|_| may_start) else {
+                if let Some((number, own, mut known)) = may_start.then(|| guard.start(&budget)).flatten() {
+                    drop(guard);
+                    self.take_turn(turns[number].kind, &mut known, &own, &|checks, finding| {
+                        let mut board = locked(&board);
+                        board.add(number, checks, &finding);
+                        self.settle_final(board, &budget);
+                    });
+                    guard = locked(&board);
+                    guard.end(number, known);
+                    changed.notify_all();
+                } else {
                     guard = changed.wait_timeout(guard, POLL).unwrap_or_else(PoisonError::into_inner).0;
-                    continue;
-                };
-                guard.progress[number] = Progress::Running;
-                let mut known = guard.lanes[turns[number].lane].take().unwrap_or_default();
-                if self.is_race {
-                    known.open.retain(|check| guard.open.contains_key(check));
-                    known.invariants.extend(guard.invariants.iter().cloned());
                 }
-                drop(guard);
-                self.take_turn(turns[number], &mut known, &budget, &|checks, finding| {
-                    let mut board = locked(&board);
-                    for check in checks {
-                        if let Some(earliest) =
-                            board.open.get_mut(check).filter(|it| it.as_ref().is_none_or(|(at, _)| number < *at))
-                        {
-                            *earliest = Some((number, finding.clone()));
-                        }
-                    }
-                    self.settle_final(board, turns, &budget);
-                });
-                guard = locked(&board);
-                guard.invariants.extend(known.invariants.iter().cloned());
-                (guard.progress[number], guard.lanes[turns[number].lane]) = (Progress::Ended, Some(known));
-                changed.notify_all();
-                self.settle_final(guard, turns, &budget);
+                self.settle_final(guard, &budget);
                 guard = locked(&board);
             }
         });
-        locked(&board).progress.fill(Progress::Ended);
-        self.settle_final(locked(&board), turns, &budget);
-        let mut board = locked(&board);
-        let [mut known, other] = std::mem::take(&mut board.lanes).map(Option::unwrap_or_default);
-        known.add_lemmas(other.lemmas);
-        known.doubted.extend(other.doubted);
-        known.invariants.extend(other.invariants);
-        Knowledge { open: board.open.keys().cloned().collect(), ..known }
+        locked(&board).end_all();
+        self.settle_final(locked(&board), &budget);
+        board.into_inner().unwrap_or_else(PoisonError::into_inner).into_knowledge()
     }
 
-    /// A finding is final once no earlier turn can still make one of its kind.
-    fn settle_final(&self, mut board: MutexGuard<Board>, turns: &[Turn], budget: &Budget) {
-        let Board { progress, open, .. } = &mut *board;
-        let is_final = |_: &Check, earliest: &mut Option<(usize, Outcome)>| {
-            let Some((number, finding)) = earliest else { return false };
-            let can_match = |kind: EngineKind| match finding {
-                Outcome::Proved(_) => self.schedule.can_prove(kind),
-                _ => kind.can_refute(),
-            };
-            self.is_race || (0..*number).all(|at| progress[at] == Progress::Ended || !can_match(turns[at].kind))
-        };
-        let settled = Vec::from_iter(open.extract_if(.., is_final));
-        if open.is_empty() {
+    fn settle_final(&self, mut board: MutexGuard<Board>, budget: &Budget) {
+        let settled = board.take_final(self.schedule);
+        if board.is_settled() {
             budget.cancel();
         }
-        // A timeline takes a while, and the other lane need not wait for it.
         drop(board);
-        for (check, earliest) in settled {
-            earliest.into_iter().for_each(|(_, finding)| (self.settle)(&check, finding));
-        }
+        settled.into_iter().for_each(|(check, finding)| (self.settle)(&check, finding));
     }
 
     fn take_turn(
         &self,
-        turn: Turn,
+        kind: EngineKind,
         known: &mut Knowledge,
-        whole: &Budget,
+        budget: &Budget,
         report: &(dyn Fn(&[Check], Outcome) + Sync),
     ) {
-        let is_needed = !known.open.is_empty() && !self.is_done(turn.kind);
-        let Some(mut lease) = is_needed.then(|| self.portfolio.pool.lease(whole).ok()).flatten() else {
-            return;
-        };
-        let mut engine = match locked(&self.engines).remove(&turn.kind) {
+        let is_needed = !known.open.is_empty() && !self.is_done(kind);
+        let Some(mut lease) = is_needed.then(|| self.portfolio.pool.lease(budget).ok()).flatten() else { return };
+        let mut engine = match locked(&self.engines).remove(&kind) {
             Some(Standing::Ready(engine)) => engine,
-            _ => turn.kind.engine(),
+            _ => kind.engine(),
         };
-        let (budget, started) = (whole.granting(turn.work), Instant::now());
-        let open_before = known.open.len();
-        let result =
-            engine.work(&mut Attempt { problem: &self.problem, known, lease: &mut lease, budget: &budget, report });
-        let (name, used, open) = (turn.kind.name(), budget.used().0 / 1_000, known.open.len());
+        let (open_before, started) = (known.open.len(), Instant::now());
+        let result = engine.work(&mut Attempt { problem: &self.problem, known, lease: &mut lease, budget, report });
+        let (name, used, open) = (kind.name(), budget.used().0 / 1_000, known.open.len());
         let (time, decided) = (started.elapsed(), open_before - open);
         tracing::debug!("{name}: {result:?} after {time:?} and {used} work, {decided} decided, {open} open");
         if let Err(trouble @ (Stop::Crashed(_) | Stop::Unavailable(_))) = &result {
             *locked(&self.trouble) = Some(trouble.clone());
         }
         let standing = if result == Err(Stop::Spent) { Standing::Ready(engine) } else { Standing::Done(result.err()) };
-        locked(&self.engines).insert(turn.kind, standing);
+        locked(&self.engines).insert(kind, standing);
     }
 
     /// Settles what is still open as unknown.
