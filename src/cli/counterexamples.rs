@@ -30,7 +30,7 @@ pub(super) fn write(folder: &Path, Checked { path, report, .. }: &Checked, pool:
         let (line, _) = report.plan.sources.line_and_column(report.plan.span(&check.site).start);
         let columns = found.program.is_system().then(|| Columns::new(&report.plan)).flatten();
         let table = columns.map(|columns| failing_table(&columns, found, pool)).transpose();
-        let saved = simulate::save(&report.plan, &found.program, &found.witness);
+        let saved = simulate::save(&report.plan, &found.program, &found.abridged);
         let saved =
             saved.ok_or_else(|| io::Error::other(format!("the execution for {path}:{line} does not replay")))?;
         // The suffix keeps apart the checks of one line, and files of one name in different folders.

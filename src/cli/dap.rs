@@ -10,12 +10,16 @@ use super::{fail, read_source};
 use crate::dap::{self, Fit};
 use crate::db::Plan;
 use crate::engine::locked;
+use crate::exec::Abridged;
+use crate::ir::Program;
+use crate::kernel::confirm;
 use crate::smt::Budget;
 use crate::text::Dialect;
 use crate::verify::{Report, Verifier};
 
 /// How long a finding waits for a better one, so that quick checks do not race.
 const PATIENCE: Duration = Duration::from_secs(2);
+const FOR_LEAPS: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub struct Arguments {}
@@ -50,6 +54,12 @@ impl dap::Host for Host {
         });
         verifier.shut_down();
         locked(&chosen).take().unwrap_or(last)
+    }
+
+    fn confirms(&self, program: &Program, execution: &Abridged) -> bool {
+        let (verifier, budget) = (Verifier::new(1), Budget::new(FOR_LEAPS));
+        let lease = verifier.portfolio.pool.lease(&budget);
+        lease.and_then(|mut lease| confirm(program, execution.clone(), &mut lease, &budget)).is_ok()
     }
 }
 

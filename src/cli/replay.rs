@@ -8,7 +8,7 @@ use crate::db::Plan;
 use crate::engine::Outcome;
 use crate::ir::{Owner, Site};
 use crate::kernel::confirm;
-use crate::simulate::{self, OpenQuestion, Refusal, Replay};
+use crate::simulate::{self, OpenQuestion, Pace, Refusal, Replay};
 use crate::smt::Budget;
 use crate::verify::{Report, Selection, Verifier};
 
@@ -16,7 +16,7 @@ use crate::verify::{Report, Selection, Verifier};
 pub(super) fn confirmed(plan: &Arc<Plan>, path: &Path, timeout: Duration) -> Result<Replay, String> {
     let saved = std::fs::read_to_string(path).map_err(|error| error.to_string())?;
     let name = path.file_name().and_then(|name| name.to_str());
-    let mut replay = simulate::replay(plan, &saved, name).map_err(|why| why.to_string())?;
+    let mut replay = simulate::replay(plan, &saved, name, Pace::EveryTick).map_err(|why| why.to_string())?;
     let line = plan.sources.line_and_column(replay.stop.span.start).0;
     let unconfirmed = |what: &str, budget_is_spent: bool| match budget_is_spent {
         true => format!("time ran out before a solver could confirm {what} at line {line}; raise `--timeout`"),
@@ -28,7 +28,7 @@ pub(super) fn confirmed(plan: &Arc<Plan>, path: &Path, timeout: Duration) -> Res
         Some(OpenQuestion::Conditions) => {
             let verifier = Verifier::new(1);
             let lease = verifier.portfolio.pool.lease(&budget).map_err(|why| why.to_string());
-            let found = lease.map(|mut lease| confirm(&replay.program, replay.witness.clone(), &mut lease, &budget));
+            let found = lease.map(|mut lease| confirm(&replay.program, replay.execution.clone(), &mut lease, &budget));
             verifier.shut_down();
             found?.map_err(|_| unconfirmed("the failure", budget.is_out_of_time()))?;
             Some("a solver confirmed the conditions that the saved inputs do not decide")

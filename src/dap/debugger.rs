@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
+use super::moments::Moment;
 use super::snapshot::Snapshot;
-use super::timeline::{Moment, Timeline};
+use super::timeline::Timeline;
 use super::variables::{Entry, References, node};
 use super::watch::Watch;
 use crate::exec::Datum;
@@ -64,22 +65,24 @@ impl<'a> Debugger<'a> {
     }
 
     pub fn is_at_end(&self) -> bool {
-        self.position + 1 == self.timeline.moments.len()
+        self.position + 1 == self.timeline.moments.count()
     }
 
     pub fn go(&mut self, motion: Motion, breakpoints: &[Breakpoint]) -> Pause {
-        let (from, last) = (self.timeline.moments[self.position].clone(), self.timeline.moments.len() - 1);
+        let (from, last) = (self.timeline.moments.at(self.position), self.timeline.moments.count() - 1);
         let is_backwards = matches!(motion, Motion::Back | Motion::Rewind);
         let candidates: Box<dyn Iterator<Item = usize>> = match motion {
             Motion::Entry => Box::new(0..0),
-            Motion::Start | Motion::Tick(_) => Box::new(0..=last),
+            Motion::Start | Motion::Continue | Motion::Rewind if breakpoints.is_empty() => Box::new(0..0),
+            Motion::Start => Box::new(0..=last),
+            Motion::Tick(tick) => Box::new(self.timeline.moments.start_of(tick)..=last),
             _ if is_backwards => Box::new((0..self.position).rev()),
             _ => Box::new(self.position + 1..=last),
         };
         let is_forwards = !is_backwards && motion != Motion::Entry;
         let (mut position, mut pause) = if is_forwards { (last, Pause::End) } else { (0, Pause::Entry) };
         for candidate in candidates {
-            let moment = &self.timeline.moments[candidate];
+            let moment = self.timeline.moments.at(candidate);
             let has_arrived = match motion {
                 Motion::Into | Motion::Back => true,
                 Motion::Tick(tick) => moment.tick >= Some(tick),
@@ -102,7 +105,7 @@ impl<'a> Debugger<'a> {
     }
 
     fn stops(&mut self, position: usize, breakpoint: &Breakpoint) -> Option<Pause> {
-        breakpoint.covers(&self.timeline.moments[position]).then_some(())?;
+        breakpoint.covers(&self.timeline.moments.at(position)).then_some(())?;
         let Some(condition) = &breakpoint.condition else { return Some(Pause::Breakpoint(None)) };
         let snapshot = self.timeline.snapshot(position);
         let frame = &snapshot.frames[0];

@@ -86,9 +86,11 @@ impl Wanted<'_> {
     pub fn choose(&self, report: &Report) -> Option<(Course, Ending)> {
         let (_, finding) = self.nearest(report)?;
         let course = match finding.evidence {
-            Evidence::Execution(found) => {
-                Course::Execution { program: found.program.clone(), witness: found.witness.clone(), loop_start: None }
-            }
+            Evidence::Execution(found) => Course::Execution {
+                program: found.program.clone(),
+                execution: found.abridged.clone(),
+                loop_start: None,
+            },
             Evidence::Phases(component, path) => Course::Phases(component, path.clone()),
         };
         Some((course, Ending { message: finding.message, is_failure: finding.is_failure, span: None }))

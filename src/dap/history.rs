@@ -54,14 +54,14 @@ impl Timeline<'_> {
     /// The values of monitors at a moment.
     pub fn remembered(&mut self, monitors: &[Variable], position: usize) -> Values {
         monitors.iter().for_each(|variable| self.recall(variable));
-        let stage = self.moments[position].stage;
+        let stage = self.moments.at(position).stage;
         monitors.iter().filter_map(|it| Some((it.clone(), self.histories.get(it)?.get(stage)?.clone()))).collect()
     }
 
     fn recall(&mut self, variable: &Variable) {
         let Some(monitor) = monitor(variable).filter(|_| !self.histories.contains_key(variable)) else { return };
         monitor.operands().into_iter().flat_map(Term::variables).for_each(|inner| self.recall(&inner));
-        let Timeline { machine: Some(machine), world, histories, path, .. } = self else { return };
+        let Timeline { machine: Some(machine), world, histories, path, leaps, .. } = self else { return };
         // An operand that the execution leaves open may be either, so the count has a lowest and a highest value.
         let (mut history, mut bounds) = (Vec::<Datum>::new(), [Integer::ZERO, Integer::ZERO]);
         let mut steps_world = world.clone();
@@ -94,7 +94,14 @@ impl Timeline<'_> {
         let mut state = machine.start();
         path[..first_tick].iter().for_each(|step| _ = machine.take(&mut state, *step, &mut steps_world, &mut Silent));
         enter(Stage::Initial, &state);
-        for step in &path[first_tick..] {
+        let repeated = |at: usize| {
+            let leaps = leaps.iter().filter(move |leap| leap.round.end == at);
+            leaps.flat_map(|leap| std::iter::repeat_n(leap.round.clone(), leap.times).flatten()).chain([at])
+        };
+        for at in (first_tick..path.len()).flat_map(repeated) {
+            let step = &path[at];
+            // Inputs are named after it, and a repetition has those of its round.
+            state.steps = at;
             machine.take(&mut state, *step, &mut steps_world, &mut Silent);
             match role(step) {
                 Role::TickStart => enter(Stage::Running, &state),

@@ -9,10 +9,10 @@ use serde::Deserialize;
 use super::findings::{Fit, Wanted};
 use crate::db::{Plan, Workspace};
 use crate::diagnostic::Diagnostic;
-use crate::exec::Witness;
+use crate::exec::Abridged;
 use crate::ir::{CheckKind, Program};
 use crate::kernel::PhasePath;
-use crate::simulate::{Limits, Reason, Refusal, Replay, Simulation, program_to_run, replay};
+use crate::simulate::{Limits, Pace, Reason, Refusal, Replay, Simulation, program_to_run, replay};
 use crate::text::{Dialect, FileId, Span};
 use crate::verify::Report;
 
@@ -23,6 +23,7 @@ pub trait Host {
     fn read(&self, path: &Path) -> Result<(String, Dialect), String>;
     /// Ends early with a partial report that has a good enough `fit`.
     fn verify(&self, plan: &Arc<Plan>, timeout: Duration, fit: &(dyn Fn(&Report) -> Fit + Sync)) -> Report;
+    fn confirms(&self, program: &Program, execution: &Abridged) -> bool;
 }
 
 #[derive(Default, Deserialize, PartialEq)]
@@ -61,7 +62,7 @@ pub struct Launch {
 
 pub enum Course {
     /// From the position `loop_start`, the path repeats forever. A path may also mark that place itself.
-    Execution { program: Program, witness: Witness, loop_start: Option<usize> },
+    Execution { program: Program, execution: Arc<Abridged>, loop_start: Option<usize> },
     /// A C2* witness, with the position of its component.
     Phases(usize, PhasePath),
 }
@@ -98,7 +99,7 @@ impl Launch {
         let (course, ending) = match (&self.mode, &self.counterexample) {
             (Mode::Run, _) => self.simulate(&plan)?,
             (_, None) => self.search(host, &plan, self.line)?,
-            (_, Some(saved)) => match replay(&plan, &saved.to_string(), None) {
+            (_, Some(saved)) => match follow(host, &plan, &saved.to_string()) {
                 Ok(replay) if replay.is_edited == Some(false) => replayed(replay),
                 Ok(Replay { open_question: Some(_), .. }) | Err(Refusal::Outdated(_)) => {
                     is_renewed = true;
@@ -153,8 +154,16 @@ impl Launch {
             Some(stop) => Ending { message: stop.summary(), is_failure: true, span: Some(stop.span) },
             None => Ending { message: "the run is complete".into(), is_failure: false, span: None },
         };
-        let witness = simulation.witness();
-        Ok((Course::Execution { program, witness, loop_start: None }, ending))
+        let execution = Arc::new(simulation.witness().into());
+        Ok((Course::Execution { program, execution, loop_start: None }, ending))
+    }
+}
+
+/// With its leaps, if the kernel accepts them.
+fn follow(host: &dyn Host, plan: &Plan, saved: &str) -> Result<Replay, Refusal> {
+    match replay(plan, saved, None, Pace::Leaping) {
+        Ok(it) if it.execution.leaps.is_empty() || host.confirms(&it.program, &it.execution) => Ok(it),
+        _ => replay(plan, saved, None, Pace::EveryTick),
     }
 }
 
@@ -165,5 +174,12 @@ fn is_failure(replay: &Replay) -> bool {
 fn replayed(replay: Replay) -> (Course, Ending) {
     let ending =
         Ending { message: replay.stop.summary(), is_failure: is_failure(&replay), span: Some(replay.stop.span) };
-    (Course::Execution { program: replay.program, witness: replay.witness, loop_start: replay.loop_start }, ending)
+    (
+        Course::Execution {
+            program: replay.program,
+            execution: replay.execution.into(),
+            loop_start: replay.loop_start,
+        },
+        ending,
+    )
 }

@@ -4,6 +4,7 @@ mod debugger;
 mod findings;
 mod history;
 mod launch;
+mod moments;
 mod session;
 mod snapshot;
 mod timeline;

@@ -188,7 +188,7 @@ impl<'a> Session<'a> {
     fn describe(&self, path: &Path, breakpoint: &SourceBreakpoint) -> Value {
         let (SourceBreakpoint { id, line, .. }, placed) = (breakpoint, self.placed(path, breakpoint));
         let is_passed = |(_, debugger): &(_, Debugger)| {
-            placed.is_some_and(|placed| debugger.timeline.moments.iter().any(|moment| placed.covers(moment)))
+            placed.is_some_and(|placed| debugger.timeline.moments.distinct().iter().any(|moment| placed.covers(moment)))
         };
         match self.launched.as_ref().is_none_or(is_passed) {
             true => json!({"id": id, "verified": true, "line": line}),

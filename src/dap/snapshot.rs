@@ -3,7 +3,8 @@
 use indexmap::IndexMap;
 
 use super::launch::Course;
-use super::timeline::{Moment, Timeline};
+use super::moments::Moment;
+use super::timeline::Timeline;
 use crate::exec::{Datum, Machine, State};
 use crate::logic::Variable;
 use crate::logic::{Member, Routine};
@@ -37,8 +38,8 @@ impl Timeline<'_> {
     }
 
     pub fn snapshot(&mut self, position: usize) -> Snapshot {
-        let (moment, system) = (self.moments[position].clone(), self.recording.plan.system.as_deref());
-        let mut snapshot = match (self.state_at(moment.step), &self.machine, &self.recording.course, system) {
+        let (moment, system) = (self.moments.at(position), self.recording.plan.system.as_deref());
+        let mut snapshot = match (self.state_at(&moment), &self.machine, &self.recording.course, system) {
             (Some(state), Some(machine), ..) => self.calls(machine, &state, &moment),
             (_, _, Course::Phases(component, path), Some(system)) => {
                 let variables = system.components[*component].problem.variables.iter();

@@ -1,12 +1,13 @@
-//! The places at which the debugger can pause, in order.
+//! Runs a recording once to find its moments, and again from a nearby state to any of them.
 
 use super::history::Histories;
 use super::launch::{Course, Recording};
+use super::moments::{Moment, Moments};
 use crate::db::Plan;
-use crate::exec::{Machine, Silent, State, World};
+use crate::exec::{Abridged, Leap, Leaper, Machine, Motion, Silent, State, World};
 use crate::ir::{CheckKind, Edge, Program, Role, Step};
 use crate::kernel::PhasePath;
-use crate::logic::Member;
+
 use crate::phase::{Component, System};
 use crate::syntax::tree::ItemKind;
 use crate::text::Span;
@@ -16,35 +17,19 @@ use rustc_hash::FxHashMap;
 /// A state is kept once in so many steps, and those between are computed again.
 const SPACING: usize = 128;
 
-/// Just before a statement runs.
-#[derive(Clone, Default)]
-pub struct Moment {
-    /// The number of edges taken, or the position of the state in a C2* witness.
-    pub step: usize,
-    pub span: Span,
-    /// The number of calls in progress.
-    pub depth: usize,
-    pub tick: Option<usize>,
-    /// How often a tick has started or ended.
-    pub stage: usize,
-    pub phase: Option<usize>,
-    /// The node that is about to run.
-    pub node: Option<Member>,
-    /// Where its phase lists that node.
-    pub listing: Option<Span>,
-    /// It is in the part that repeats forever.
-    pub repeats: bool,
-}
-
 pub struct Timeline<'a> {
     pub recording: &'a Recording,
-    pub moments: Vec<Moment>,
+    pub moments: Moments,
     pub world: World,
     /// None for a C2* witness.
     pub machine: Option<Machine<'a>>,
     pub path: &'a [Step],
     pub histories: Histories,
+    pub leaps: &'a [Leap],
+    /// In order. At the end of a leap's round, it is the one after the leap.
     states: Vec<State>,
+    /// For each leap, the state after its round and how that moves on.
+    motions: Vec<(State, Motion)>,
 }
 
 fn is_a_pause(edge: &Edge) -> bool {
@@ -77,11 +62,13 @@ fn listings(plan: &Plan) -> FxHashMap<(&str, &str), Span> {
 
 impl<'a> Timeline<'a> {
     pub fn new(recording: &'a Recording) -> Timeline<'a> {
-        let (world, histories) = Default::default();
+        let (world, histories, moments, states, motions) = Default::default();
         let mut timeline =
-            Timeline { recording, moments: Vec::new(), world, machine: None, path: &[], histories, states: Vec::new() };
+            Timeline { recording, moments, world, machine: None, path: &[], leaps: &[], histories, states, motions };
         match (&recording.course, &recording.plan.system) {
-            (Course::Execution { program, witness, loop_start }, _) => {
+            (Course::Execution { program, execution, loop_start }, _) => {
+                let Abridged { witness, leaps } = &**execution;
+                timeline.leaps = leaps;
                 (timeline.path, timeline.world.facts) = (&witness.path, witness.facts.clone());
                 timeline.execute(program, *loop_start);
             }
@@ -95,11 +82,20 @@ impl<'a> Timeline<'a> {
 
     fn execute(&mut self, program: &'a Program, loop_start: Option<usize>) {
         let (plan, machine) = (&*self.recording.plan, Machine::new(program));
-        let listings = listings(plan);
+        let (listings, mut leaper) = (listings(plan), Leaper::new(self.leaps));
         let (mut state, mut now) = (machine.start(), Moment::default());
         for (position, step) in self.path.iter().enumerate() {
             let edge = program.edge(*step);
-            self.states.extend(position.is_multiple_of(SPACING).then(|| state.clone()));
+            let leap = leaper.due(&machine, &state, &self.world).and_then(|(leap, motion)| Some((leap, motion?)));
+            let is_kept = leap.is_some() || position.is_multiple_of(SPACING);
+            if let Some((leap, motion)) = leap {
+                let before = state.clone();
+                motion.repeat(&machine, &mut state, leap.times);
+                self.motions.push((before, motion));
+                self.moments.repeat(leap.round.start, leap.period, leap.times);
+                now = now.later(leap.skipped_ticks());
+            }
+            self.states.extend(is_kept.then(|| state.clone()));
             (now.step, now.depth, now.node) = (position, state.callers.len(), None);
             now.stage += usize::from(matches!(edge.role, Role::TickStart | Role::TickEnd));
             now.repeats |= loop_start == Some(position);
@@ -120,12 +116,13 @@ impl<'a> Timeline<'a> {
             }
             machine.take(&mut state, *step, &mut self.world, &mut Silent);
         }
-        self.states.extend(self.path.len().is_multiple_of(SPACING).then(|| state.clone()));
+        self.states.push(state.clone());
         let end = Moment { step: self.path.len(), depth: state.callers.len(), node: None, ..now };
-        if let Some(start) = self.moments.iter().find(|moment| moment.repeats) {
+        if let Some(start) = self.moments.distinct().iter().find(|moment| moment.repeats) {
             self.moments.push(Moment { step: end.step, depth: end.depth, ..start.clone() });
         } else if self.path.last().is_none_or(|step| !program.edge(*step).fails()) {
-            let last = self.moments.last().map_or(plan.span(&program.procedures[0].site()), |moment| moment.span);
+            let last =
+                self.moments.distinct().last().map_or(plan.span(&program.procedures[0].site()), |moment| moment.span);
             self.moments.push(Moment { span: self.recording.ending.span.unwrap_or(last), ..end });
         }
         self.machine = Some(machine);
@@ -146,13 +143,20 @@ impl<'a> Timeline<'a> {
             };
             self.moments.push(entry.clone());
             let taken = transitions.next().filter(|_| step + 1 < path.states.len());
-            self.moments.extend(taken.map(|span| Moment { step: step + 1, span, ..entry }));
+            taken.into_iter().for_each(|span| self.moments.push(Moment { step: step + 1, span, ..entry.clone() }));
         }
     }
 
-    pub fn state_at(&mut self, step: usize) -> Option<State> {
-        let (machine, mut state) = (self.machine.as_ref()?, self.states[step / SPACING].clone());
-        for taken in &self.path[step - step % SPACING..step] {
+    pub fn state_at(&mut self, &Moment { step, repetition, .. }: &Moment) -> Option<State> {
+        let machine = self.machine.as_ref()?;
+        let mut state = self.states[self.states.partition_point(|state| state.steps <= step) - 1].clone();
+        if repetition > 0 {
+            let own = self.leaps.partition_point(|leap| leap.round.end <= step);
+            state.clone_from(&self.motions[own].0);
+            self.motions[own].1.repeat(machine, &mut state, repetition - 1);
+            state.steps = self.leaps[own].round.start;
+        }
+        for taken in &self.path[state.steps..step] {
             machine.take(&mut state, *taken, &mut self.world, &mut Silent);
         }
         Some(state)
@@ -160,8 +164,9 @@ impl<'a> Timeline<'a> {
 
     /// The first moment of the call at this depth that is in progress; at depth zero, of the tick.
     pub fn origin(&self, position: usize, depth: usize) -> usize {
-        let tick = self.moments[position].tick;
-        let outside = self.moments[..position].iter().rposition(|moment| moment.depth < depth || moment.tick != tick);
+        let tick = self.moments.at(position).tick;
+        let outside =
+            (0..position).rposition(|at| self.moments.at(at).depth < depth || self.moments.at(at).tick != tick);
         outside.map_or(0, |outside| outside + 1)
     }
 }

@@ -62,19 +62,13 @@ impl<'a> Follower<'a> {
         Ok(())
     }
 
-    /// Takes one tick so many times, and leaps where the whole state moves steadily.
-    pub fn repeat(&mut self, tick: &[Choice], times: usize) -> Result<(), Stop> {
-        let (mut left, mut stride) = (times, Stride::default());
-        while left > 0 {
-            if let Some(leap) = stride.leap(&mut self.walker, &mut self.state, &self.path, left) {
-                left -= leap.skipped_ticks();
-                self.stretches += leap.skipped_ticks();
-                self.leaps.push(leap);
-            }
-            self.take(tick)?;
-            left -= 1;
-        }
-        Ok(())
+    /// For before each of the ticks that are `left` with the same inputs. Returns how many it has leapt over.
+    pub fn leap(&mut self, stride: &mut Stride, left: usize) -> usize {
+        let leap = stride.leap(&mut self.walker, &mut self.state, &self.path, left);
+        let skipped = leap.as_ref().map_or(0, Leap::skipped_ticks);
+        self.leaps.extend(leap);
+        self.stretches += skipped;
+        skipped
     }
 
     pub fn finish(self) -> Result<Abridged, Stop> {

@@ -163,12 +163,7 @@ impl<'a> Leaper<'a> {
     }
 
     /// For before each edge. The leap that is due, with its motion if it has one.
-    pub(super) fn due(
-        &mut self,
-        machine: &Machine,
-        state: &State,
-        world: &World,
-    ) -> Option<(&'a Leap, Option<Motion>)> {
+    pub fn due(&mut self, machine: &Machine, state: &State, world: &World) -> Option<(&'a Leap, Option<Motion>)> {
         let (leap, later) = self.leaps.split_first()?;
         if state.steps == leap.round.start {
             self.before = Some(state.clone());

@@ -1,6 +1,7 @@
 //! Finds the leaps in a stretch of ticks with the same inputs. A blinker or a slow task makes such ticks differ from
 //! each other, but a round of several then repeats.
 
+use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHasher;
@@ -8,7 +9,7 @@ use rustc_hash::FxHasher;
 use super::leap::settled;
 use super::{Datum, Leap, Motion, State, Walker};
 use crate::ir::Step;
-use crate::logic::{Operator, Term};
+use crate::logic::{Linear, Operator, Term, Value};
 
 /// In ticks. Whoever reads a leap sees so many of its kind on either side.
 const AROUND_A_LEAP: usize = 3;
@@ -72,7 +73,7 @@ fn gait(walker: &Walker, before: &State, after: &State, path: &[Step]) -> u64 {
     for (position, ((_, old), (_, new))) in machine.variables(before).zip(machine.variables(after)).enumerate() {
         match [old, new].map(|it| settled(it, &walker.world)) {
             [old, new] if old == new => {}
-            [Datum::Scalar(old), Datum::Scalar(new)] => {
+            [Datum::Scalar(old), Datum::Scalar(new)] if !is_long(&new) => {
                 let step = new.as_rational().zip(old.as_rational()).map(|(new, old)| new - old);
                 (position, step.ok_or(new)).hash(&mut hasher);
             }
@@ -82,22 +83,35 @@ fn gait(walker: &Walker, before: &State, after: &State, path: &[Step]) -> u64 {
     hasher.finish()
 }
 
+/// As a filter's value soon is. It never moves steadily, and is slow to subtract.
+fn is_long(value: &Value) -> bool {
+    matches!(value, Value::Real(number) if u128::try_from(number.denominator()).is_err())
+}
+
 /// How many repetitions seem to go as the first did. The kernel asks a solver about all of them.
 fn lasting(doubt: &Term, most: usize) -> usize {
     let counter = Leap::repetitions();
     let breaks = |count: usize| doubt.substitute(|it| (*it == counter).then(|| Term::integer(count))).is_true();
-    let has_remainders =
-        doubt.any(|part| part.as_operation().is_some_and(|(operator, _)| Operator::is_division(operator)));
-    if let Some(first) = (0..most.min(if has_remainders { PROBED_WITH_REMAINDERS } else { 1 })).find(|it| breaks(*it)) {
-        return first;
-    }
-    let (mut good, mut bad) = (0, most.saturating_sub(1));
-    if !breaks(bad) {
-        return most;
-    }
+    let (mut suspects, mut has_remainders) = (BTreeSet::from([0, most.saturating_sub(1)]), false);
+    doubt.visit(&mut |part| {
+        has_remainders |= part.as_operation().is_some_and(|(operator, _)| operator.is_division());
+        suspects.extend(turning_point(part).into_iter().flat_map(|it| [it, it.saturating_add(1)]));
+    });
+    suspects.extend((0..PROBED_WITH_REMAINDERS).take_while(|_| has_remainders));
+    let Some(bad) = suspects.range(..most).find(|it| breaks(**it)) else { return most };
+    let (mut good, mut bad) = (suspects.range(..bad).last().map_or(0, |it| *it), *bad);
     while good + 1 < bad {
         let middle = good.midpoint(bad);
         *(if breaks(middle) { &mut bad } else { &mut good }) = middle;
     }
     bad
+}
+
+/// The number of repetitions after which the sides of a comparison meet.
+fn turning_point(comparison: &Term) -> Option<usize> {
+    let (Operator::Equal | Operator::Less | Operator::LessEqual, [left, right]) = comparison.as_operation()? else {
+        return None;
+    };
+    let gap = left.sort().is_number().then(|| Linear::difference(left, right)).filter(|it| it.factors.len() == 1)?;
+    (-&gap.constant / &gap.factors[0]).floor().try_into().ok()
 }

@@ -104,7 +104,7 @@ impl Backend {
 
     pub(super) async fn counterexample(&self, parameters: Parameters) -> Result<Value> {
         self.about_execution(parameters, |_, _, plan, found| {
-            Ok(json!(simulate::save(plan, &found.program, &found.witness)))
+            Ok(json!(simulate::save(plan, &found.program, &found.abridged)))
         })
         .await
     }

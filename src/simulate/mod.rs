@@ -15,7 +15,7 @@ mod waves;
 pub use output::{Format, Sink, sink};
 pub use quantifiers::expand_quantifiers;
 pub use rows::{Cell, Progress, Row, Table};
-pub use saved::{OpenQuestion, Refusal, Replay, replay, save};
+pub use saved::{OpenQuestion, Pace, Refusal, Replay, replay, save};
 pub use simulation::{Limits, Simulation};
 pub use stop::{Reason, Scene, Stop, skipped_checks};
 

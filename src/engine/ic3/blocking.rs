@@ -17,6 +17,10 @@ const MOST_WIDENINGS: usize = 6;
 /// Queries for a guess that no obligation needs, with all that follow from it.
 const FOR_A_TREND: usize = 60;
 
+/// Queries for any other guess. One that takes more is mostly empty of runs by chance, or about parts that have
+/// nothing to do with the claim. Each that is given up leaves a quarter more for the next.
+const FOR_A_GUESS: usize = 40;
+
 /// How often runs may refute a guess before the obligation itself is taken.
 const MOST_GUESSES: usize = 4;
 
@@ -38,11 +42,19 @@ pub struct Blocking {
     obligations: Obligations,
     /// Every lemma so far.
     history: Vec<Cube>,
+    abandoned_guesses: usize,
 }
 
 impl Blocking {
     pub fn new(strategy: Strategy, obligations: Obligations) -> Blocking {
-        Blocking { strategy, wanted: None, frames: Frames::default(), obligations, history: Vec::new() }
+        Blocking {
+            strategy,
+            wanted: None,
+            frames: Frames::default(),
+            obligations,
+            history: Vec::new(),
+            abandoned_guesses: 0,
+        }
     }
 
     /// Does a little. True once the invariants rule out the failure.
@@ -80,13 +92,27 @@ impl Blocking {
             }
             self.follow_trend(lemma, context, around);
         }
-        let root = self.obligations.chain(own).last().unwrap_or(own);
-        let first = &mut self.obligations.all[root];
-        first.queries += context.solver.calls - calls;
-        if matches!(first.link, Link::Trend) && first.queries > FOR_A_TREND {
-            self.obligations.withdraw(root);
-        }
+        self.charge_guesses(own, context.solver.calls - calls);
         Ok(false)
+    }
+
+    /// Those that an obligation follows from. The outermost that has had its queries is withdrawn.
+    fn charge_guesses(&mut self, own: usize, queries: usize) {
+        let mut costly = None;
+        for each in Vec::from_iter(self.obligations.chain(own)) {
+            let guess = &mut self.obligations.all[each];
+            let allowed = match guess.link {
+                Link::Trend => FOR_A_TREND,
+                Link::Widening => FOR_A_GUESS + self.abandoned_guesses * FOR_A_GUESS / 4,
+                Link::Tick(_) | Link::Leap(..) => continue,
+            };
+            guess.queries += queries;
+            costly = (guess.queries > allowed).then_some(each).or(costly);
+        }
+        if let Some(guess) = costly {
+            self.abandoned_guesses += usize::from(matches!(self.obligations.all[guess].link, Link::Widening));
+            self.obligations.withdraw(guess);
+        }
     }
 
     fn find_fault(&mut self, context: &mut Context, around: &mut Surroundings) -> Result<bool, Stop> {
@@ -112,12 +138,13 @@ impl Blocking {
             Some(entered) => Vec::from_iter(all[entered].cube.0.iter().flat_map(Literal::wires)),
             None => context.part.subjects.clone(),
         };
+        let distances = context.tick.distances(inherited);
         let Obligation { cube, guesses, .. } = &mut self.obligations.all[own];
         while *guesses < MOST_GUESSES {
             *guesses += 1;
             let samples = &around.explorer.samples;
             budget.charge(Work((cube.0.len() * samples.all.len()) as u64 / 100));
-            let guesser = Guesser { tick: context.tick, samples, ranges: around.ranges, inherited: &inherited };
+            let guesser = Guesser { tick: context.tick, samples, ranges: around.ranges, distances: &distances };
             let guess = guesser.with_fewer_literals(guesser.with_fewer_variables(cube.clone(), is_leap));
             if includes(cube, &guess)
                 || self.obligations.withdrawn.contains(&guess)

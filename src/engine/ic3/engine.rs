@@ -192,7 +192,7 @@ impl Progress {
             if checks.is_empty() && failure != self.system.round().overflow {
                 continue;
             }
-            self.explorer.look_for(&self.system, &attempt.known.open);
+            self.explorer.focus_on(&self.system, &attempt.known.open);
             let result = self.take_turn(&mut claim, attempt);
             tracing::debug!("claim {failure}: {result:?} after {:?}", attempt.budget.used());
             self.take_notes(&claim, &checks, attempt);
@@ -303,7 +303,7 @@ impl Progress {
 }
 
 pub fn explore(system: &TransitionSystem, explorer: &mut Explorer, attempt: &mut Attempt, work: Work) {
-    explorer.look_for(system, &attempt.known.open);
+    explorer.focus_on(system, &attempt.known.open);
     let budget = attempt
         .budget
         .overdrawn(work.max(Work(EXPLORING.0 * system.round().circuit.gates.len().clamp(150, 2_000) as u64)));

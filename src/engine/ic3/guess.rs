@@ -1,10 +1,12 @@
 //! Guesses why an obligation is unreachable. An exact preimage drags along every condition of its branch, and the
 //! search would have to refute each combination by itself. Mostly one bound in one mode is reason enough.
 
+use std::cmp::Reverse;
+
 use super::elimination::{Excess, bounds, eliminate};
 use super::part::Tick;
 use crate::engine::simulation::Samples;
-use crate::engine::transition::{Bound, Cube, Literal, Wire};
+use crate::engine::transition::{Bound, Cube, Literal};
 use crate::logic::Rational;
 
 /// A leap along a variable with no more values than this saves little, and splits the search.
@@ -14,8 +16,9 @@ pub struct Guesser<'a> {
     pub tick: &'a Tick,
     pub samples: &'a Samples,
     pub ranges: &'a [Bound],
-    /// What the obligation's parent speaks of. Literals about anything else only choose the branch.
-    pub inherited: &'a [Wire],
+    /// Of each part of the state from what the obligation's parent speaks of. Literals about anything else only choose
+    /// the branch.
+    pub distances: &'a [usize],
 }
 
 impl Guesser<'_> {
@@ -46,12 +49,14 @@ impl Guesser<'_> {
         cube
     }
 
-    /// As few of its literals as keep out all reached states. Its modes stay, since rates differ from mode to mode.
+    /// As few of its literals as keep out all reached states. Its nearest modes stay, since rates differ from mode to mode.
     pub fn with_fewer_literals(&self, mut cube: Cube) -> Cube {
-        cube.0.sort_by_cached_key(|literal| self.worth(literal));
+        let nearest = cube.0.iter().filter(|it| self.is_of_a_mode(it)).map(|it| self.distance(it)).min();
+        let stays = |literal: &Literal| self.is_of_a_mode(literal) && Some(self.distance(literal)) == nearest;
+        cube.0.sort_by_cached_key(|literal| (stays(literal), self.worth(literal)));
         let mut sets = Vec::from_iter(cube.0.iter().map(|it| it.select(&self.samples.columns, self.samples.all.len())));
         let mut at = 0;
-        while at < cube.0.len() && !self.is_of_a_mode(&cube.0[at]) {
+        while at < cube.0.len() && !stays(&cube.0[at]) {
             let mut others = sets.iter().enumerate().filter(|(other, _)| *other != at).map(|(_, set)| set);
             let common = others.next().map(|first| others.fold(first.clone(), |common, set| &common & set));
             if common.is_some_and(|common| common.is_clear()) {
@@ -67,24 +72,22 @@ impl Guesser<'_> {
         literal.wires().into_iter().all(|wire| self.tick.is_mode(wire))
     }
 
+    fn distance(&self, literal: &Literal) -> usize {
+        literal.wires().into_iter().map(|wire| self.distances[wire]).min().unwrap_or(0)
+    }
+
     /// The least worthy literal is dropped first. A short slanted bound is what a leap is for.
-    fn worth(&self, literal: &Literal) -> (usize, std::cmp::Reverse<usize>) {
-        let wires = literal.wires();
-        let is_inherited = wires.iter().any(|wire| self.inherited.contains(wire));
+    fn worth(&self, literal: &Literal) -> (usize, Reverse<usize>) {
         let digits =
             |bound: &Bound| bound.factors.values().map(|it| it.to_string().trim_start_matches('-').len()).sum();
         let (class, size) = match literal {
-            _ if self.is_of_a_mode(literal) => (7, 0),
-            Literal::Among(..) => (if is_inherited { 5 } else { 2 }, 0),
-            Literal::Bound(bound) => match (wires.len(), is_inherited) {
-                (1, false) => (0, 0),
-                (_, false) => (1, digits(bound)),
-                (3.., true) => (3, digits(bound)),
-                (1, true) => (4, 0),
-                (_, true) => (6, digits(bound)),
-            },
+            _ if self.distance(literal) > 0 => (0, self.distance(literal)),
+            Literal::Bound(bound) if bound.factors.len() > 2 => (1, digits(bound)),
+            Literal::Bound(bound) if bound.factors.len() == 2 => (4, digits(bound)),
+            Literal::Bound(_) if !self.is_of_a_mode(literal) => (2, 0),
+            _ => (3, 0),
         };
-        (class, std::cmp::Reverse(size))
+        (class, Reverse(size))
     }
 }
 

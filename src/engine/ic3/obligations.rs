@@ -38,7 +38,7 @@ pub struct Obligation {
     pub needs_exact_preimages: bool,
     /// The larger cubes that were tried in its place.
     pub guesses: usize,
-    /// Those made for it and for what follows from it, if it is a trend.
+    /// Those made for it and for what follows from it, if it is a guess or a trend.
     pub queries: usize,
 }
 

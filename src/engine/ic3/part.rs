@@ -46,7 +46,7 @@ pub struct Part {
     pub fault: (Vec<Wire>, Vec<Wire>),
     /// The numbers that the claim compares.
     pub subjects: Vec<Wire>,
-    /// For each part of the state, through how many ticks it bears on the claim.
+    /// For each part of the state, through how many gates it bears on the claim.
     pub distance: Vec<usize>,
 }
 
@@ -148,23 +148,19 @@ impl Tick {
 
     /// An assumption belongs to the part if it restricts one of its inputs, or reads nothing else.
     fn part(&self, roots: Vec<Wire>, (own, mut assumed): (Vec<Wire>, Vec<Wire>)) -> Part {
-        let (mut has, mut distance) = (FixedBitSet::with_capacity(self.circuit.gates.len()), vec![0; self.next.len()]);
+        let (mut has, distance) =
+            (FixedBitSet::with_capacity(self.circuit.gates.len()), self.distances(own.iter().copied()));
         let mut restricting = rustc_hash::FxHashMap::<Wire, Vec<Wire>>::default();
         for assumption in &self.assumptions {
             assumption.support.iter().for_each(|read| restricting.entry(*read).or_default().push(assumption.wire));
         }
-        let mut pending: VecDeque<_> = roots.into_iter().map(|wire| (wire, 0)).collect();
-        while let Some((wire, ticks)) = pending.pop_front() {
+        let mut pending = roots;
+        while let Some(wire) = pending.pop() {
             match self.circuit.gates[wire] {
                 _ if has.put(wire) => {}
-                Gate::Free if self.is_state(wire) => {
-                    distance[wire] = ticks;
-                    pending.push_back((self.next[wire], ticks + 1));
-                }
-                Gate::Free => {
-                    restricting.get(&wire).into_iter().flatten().for_each(|it| pending.push_front((*it, ticks)))
-                }
-                gate => gate.operands().into_iter().for_each(|operand| pending.push_front((operand, ticks))),
+                Gate::Free if self.is_state(wire) => pending.push(self.next[wire]),
+                Gate::Free => pending.extend(restricting.get(&wire).into_iter().flatten()),
+                gate => pending.extend(gate.operands()),
             }
         }
         let inside = |all: &[Condition]| {
@@ -194,6 +190,22 @@ impl Tick {
         let sources = self.circuit.sources(false);
         let is_counter = |wire: Wire| self.is_whole(wire) && sources[self.next[wire]].iter().all(|it| *it == wire);
         (0..self.next.len()).filter(|wire| self.circuit.sort(*wire).is_number() && !is_counter(*wire)).collect()
+    }
+
+    /// For each part of the state, through how many gates it bears on one of these wires.
+    pub fn distances(&self, roots: impl IntoIterator<Item = Wire>) -> Vec<usize> {
+        let (far, mut pending) =
+            (self.circuit.gates.len(), VecDeque::from_iter(roots.into_iter().map(|wire| (wire, 0))));
+        let mut distances = vec![far; far];
+        while let Some((wire, distance)) = pending.pop_front() {
+            if distances[wire] == far {
+                distances[wire] = distance;
+                let earlier = self.circuit.gates[wire].operands().into_iter().chain(self.next.get(wire).copied());
+                pending.extend(earlier.map(|it| (it, distance + 1)));
+            }
+        }
+        distances.truncate(self.next.len());
+        distances
     }
 
     pub fn is_linear(&self, part: &Part) -> bool {

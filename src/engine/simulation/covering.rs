@@ -5,6 +5,7 @@ use rand::Rng;
 use rustc_hash::FxHashSet;
 
 use super::explorer::Explorer;
+use super::focus::Focus;
 use super::mutants::{Mutant, mutants};
 use super::runner::Runner;
 use super::scenario::{Scenario, Segment};
@@ -167,7 +168,7 @@ impl<'a> Cover<'a> {
         let mut run = loop {
             let (target, way) = self.open.pop()?;
             let is_hit = |runner: &Runner| target.is_hit(runner, &mut runner.values.clone(), &self.is_next);
-            let run = way?.shrunk(self.system, is_hit, &budget.granting(SHRINKING));
+            let run = way?.shrunk(self.system, &Focus::default(), is_hit, &budget.granting(SHRINKING));
             if matches!(target, Target::Reached(_)) || run.rounds() <= LONG_WAY {
                 break run;
             }

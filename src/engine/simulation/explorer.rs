@@ -5,6 +5,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rustc_hash::FxHashSet;
 
+use super::focus::Focus;
 use super::novelty::{News, Novelty};
 use super::runner::Runner;
 use super::samples::{Origin, Samples};
@@ -33,6 +34,7 @@ const DEEPEST: u64 = 1_000_000;
 pub struct Explorer {
     pub samples: Samples,
     novelty: Novelty,
+    focus: Focus,
     pub dice: Dice,
     /// How many of the checks that are looked for have not failed.
     missing: usize,
@@ -59,6 +61,7 @@ impl Explorer {
         Explorer {
             samples,
             novelty,
+            focus: Focus::default(),
             dice,
             missing,
             worth_noting,
@@ -78,9 +81,16 @@ impl Explorer {
         self.missing = wanted.len();
     }
 
+    /// As `look_for`, if no other check will ever be looked for.
+    pub fn focus_on(&mut self, system: &TransitionSystem, checks: &[Check]) {
+        self.look_for(system, checks);
+        self.focus = Focus::on(system.round(), checks);
+    }
+
     /// Until the work is spent, or little has been new for long.
     pub fn explore(&mut self, system: &TransitionSystem, budget: &Budget) {
-        let (mut starter, mut runner) = (Runner::new(&system.stages[START]), Runner::new(system.round()));
+        let (mut starter, mut runner) =
+            (Runner::new(&system.stages[START]), Runner::focused(system.round(), &self.focus));
         let (mut runs, mut last_news) = (0_usize, 0);
         while !budget.is_spent() && !self.has_overflowed && self.missing > 0 && runs < 2 * last_news + 500 {
             let known = self.frontier.len();
@@ -116,7 +126,7 @@ impl Explorer {
 
     /// Takes inputs that the solver found, from a sample or from the start, and then looks around.
     pub fn follow(&mut self, system: &TransitionSystem, from: Option<usize>, inputs: Vec<i64>, budget: &Budget) {
-        let (mut runner, known) = (Runner::new(system.round()), self.samples.all.len());
+        let (mut runner, known) = (Runner::focused(system.round(), &self.focus), self.samples.all.len());
         if let Some(from) = from {
             self.samples.all[from].state.iter().zip(&mut runner.state).for_each(|(word, own)| *own = *word);
             let slopes = slopes(runner.stage, &self.last_inputs(runner.stage, from), &inputs);
@@ -157,7 +167,7 @@ impl Explorer {
             }
         }
         let (mut runner, others) =
-            (Runner::new(system.round()), std::mem::replace(&mut self.targets, vec![cube.clone()]));
+            (Runner::focused(system.round(), &self.focus), std::mem::replace(&mut self.targets, vec![cube.clone()]));
         for (round, from) in (0..3).flat_map(|round| starts.iter().map(move |from| (round, *from))) {
             if !self.targets.is_empty() {
                 self.run(&mut runner, from, 1 + 2 * round, round == 0);
@@ -180,7 +190,7 @@ impl Explorer {
         steps: usize,
         budget: &Budget,
     ) -> Option<usize> {
-        let mut runner = Runner::new(system.round());
+        let mut runner = Runner::focused(system.round(), &self.focus);
         runner.state.copy_from_slice(&self.samples.all[from].state);
         runner.inputs = inputs;
         if !runner.evaluate() && target.is_some() {

@@ -1,6 +1,7 @@
 //! From the runs that have broken a check to counterexamples.
 
 use super::explorer::Explorer;
+use super::focus::Focus;
 use super::runner::Runner;
 use crate::engine::attempt::Attempt;
 use crate::engine::transition::TransitionSystem;
@@ -22,7 +23,12 @@ pub fn hand_in_failures(system: &TransitionSystem, explorer: &mut Explorer, atte
         }
         let failure = system.round().failures.get(&check).copied();
         let fails = |runner: &Runner| failure.is_some_and(|wire| runner.values[wire] != 0);
-        let short = scenario.clone().shrunk(system, fails, &attempt.budget.granting(SHRINKING));
+        let short = scenario.clone().shrunk(
+            system,
+            &Focus::on(system.round(), [&check]),
+            fails,
+            &attempt.budget.granting(SHRINKING),
+        );
         // The shortest trace is at the edge of a comparison, where rounding can make it miss.
         for scenario in [short, scenario] {
             if attempt.known.open.contains(&check) && !attempt.budget.is_out_of_time() {

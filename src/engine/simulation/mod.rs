@@ -6,6 +6,7 @@ mod engines;
 mod evident;
 mod explorer;
 mod failures;
+mod focus;
 mod mutants;
 mod novelty;
 mod repetition;

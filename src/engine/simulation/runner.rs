@@ -1,10 +1,12 @@
 //! Runs rounds on machine words, and leaps over those in which everything changes at a steady rate.
 
+use super::focus::Focus;
 use crate::engine::transition::Stage;
 use crate::smt::Work;
 
 pub struct Runner<'a> {
     pub stage: &'a Stage,
+    focus: Focus,
     pub state: Vec<i64>,
     pub inputs: Vec<i64>,
     /// What is added to each input after each round. Empty if nothing is.
@@ -24,12 +26,17 @@ pub struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     pub fn new(stage: &'a Stage) -> Runner<'a> {
+        Runner::focused(stage, &Focus::default())
+    }
+
+    pub fn focused(stage: &'a Stage, focus: &Focus) -> Runner<'a> {
         let (state, mut values) = (vec![0; stage.next.len()], vec![0; stage.circuit.gates.len()]);
         stage.circuit.evaluate(&mut values);
         let (touched, stale) = (Vec::new(), vec![0; values.len().div_ceil(64)]);
         let (change, earlier, inputs) = (state.clone(), values.clone(), vec![0; stage.inputs.len()]);
         Runner {
             stage,
+            focus: focus.clone(),
             state,
             inputs,
             slopes: Vec::new(),
@@ -85,8 +92,11 @@ impl<'a> Runner<'a> {
     /// Ends the round that was evaluated.
     pub fn commit(&mut self) {
         let mut is_same = true;
-        for ((word, change), next) in self.state.iter_mut().zip(&mut self.change).zip(&self.stage.next) {
+        for (part, ((word, change), next)) in
+            self.state.iter_mut().zip(&mut self.change).zip(&self.stage.next).enumerate()
+        {
             let step = self.values[*next].wrapping_sub(std::mem::replace(word, self.values[*next]));
+            let step = if step == 0 || self.focus.has(part) { step } else { 0 };
             is_same &= step == std::mem::replace(change, step);
         }
         self.streak = if is_same { self.streak + 1 } else { 1 };
@@ -103,7 +113,8 @@ impl<'a> Runner<'a> {
             return 0;
         }
         self.effort += self.touched.len() / 2;
-        self.stage.circuit.calm_steps(&self.earlier, &self.values, &self.touched).min(most)
+        let touched = self.touched.iter().copied().filter(|wire| self.focus.has(*wire));
+        self.stage.circuit.calm_steps(&self.earlier, &self.values, touched).min(most)
     }
 
     /// Skips calm rounds.
@@ -114,6 +125,15 @@ impl<'a> Runner<'a> {
             self.streak = 0;
         }
         rounds
+    }
+
+    pub fn advance(&mut self, mut rounds: u64) {
+        while rounds > 0 {
+            self.evaluate();
+            self.commit();
+            let calm = self.calm_rounds(rounds - 1);
+            rounds -= 1 + self.leap(calm);
+        }
     }
 
     /// Since it was last asked.

@@ -4,11 +4,11 @@ use std::convert::Infallible;
 
 use rustc_hash::FxHashMap;
 
+use super::focus::Focus;
 use super::runner::Runner;
 use crate::engine::follower::{Choice, Follower};
 use crate::engine::transition::{ROUND, START, TransitionSystem};
-use crate::exec::Abridged;
-use crate::exec::word_value;
+use crate::exec::{Abridged, Stride, word_value};
 use crate::ir::Check;
 use crate::kernel::Question;
 use crate::logic::Term;
@@ -33,6 +33,10 @@ pub struct Scenario {
 }
 
 impl Segment {
+    fn is_held(&self) -> bool {
+        self.slopes.iter().all(|slope| *slope == 0)
+    }
+
     fn hold(&mut self, input: usize, word: i64) {
         self.inputs[input] = word;
         self.slopes.get_mut(input).into_iter().for_each(|slope| *slope = 0);
@@ -82,8 +86,8 @@ impl Scenario {
     }
 
     /// Each segment ends once it changes nothing.
-    fn without_rests(mut self, system: &TransitionSystem, budget: &Budget) -> Scenario {
-        let mut runner = Runner::new(system.round());
+    fn without_rests(mut self, system: &TransitionSystem, focus: &Focus, budget: &Budget) -> Scenario {
+        let mut runner = Runner::focused(system.round(), focus);
         runner.state = self.begun(system).state;
         for segment in &mut self.segments {
             runner.inputs.clone_from(&segment.inputs);
@@ -101,10 +105,9 @@ impl Scenario {
     }
 
     /// Its segments without the rounds between two visits of one state. A counter that never falls does not count.
-    fn without_detours(&self, system: &TransitionSystem, budget: &Budget) -> Option<Vec<Segment>> {
-        let is_held = |segment: &Segment| segment.slopes.iter().all(|slope| *slope == 0);
+    fn without_detours(&self, system: &TransitionSystem, focus: &Focus, budget: &Budget) -> Option<Vec<Segment>> {
         let words = self.rounds().saturating_mul(system.state.len() as u64);
-        (words <= MOST_COMPARED_WORDS && self.segments.iter().all(is_held)).then_some(())?;
+        (words <= MOST_COMPARED_WORDS && self.segments.iter().all(Segment::is_held)).then_some(())?;
         let (mut runner, mut states) = (Runner::new(system.round()), Vec::new());
         runner.state = self.begun(system).state;
         let rounds = Vec::from_iter(self.segments.iter().flat_map(|it| std::iter::repeat_n(it, it.rounds as usize)));
@@ -115,7 +118,7 @@ impl Scenario {
         }
         budget.charge(runner.work());
         let falls = |part: &usize| states.windows(2).any(|pair| pair[1][*part] < pair[0][*part]);
-        let is_compared = |part: &usize| !system.state[*part].sort().is_number() || falls(part);
+        let is_compared = |part: &usize| focus.has(*part) && (!system.state[*part].sort().is_number() || falls(part));
         let compared = Vec::from_iter((0..system.state.len()).filter(is_compared));
         let key = |round: usize| Vec::from_iter(compared.iter().map(|part| states[round][*part]));
         let last_visits: FxHashMap<_, _> = (0..rounds.len()).map(|round| (key(round), round)).collect();
@@ -129,10 +132,11 @@ impl Scenario {
     pub fn shrunk(
         mut self,
         system: &TransitionSystem,
+        focus: &Focus,
         mut is_wanted: impl FnMut(&Runner) -> bool,
         budget: &Budget,
     ) -> Scenario {
-        let (first, mut runner) = (self.begun(system).state, Runner::new(system.round()));
+        let (first, mut runner) = (self.begun(system).state, Runner::focused(system.round(), focus));
         let mut attempt = |best: &mut Scenario, change: &dyn Fn(&mut Vec<Segment>)| {
             let mut other = best.clone();
             change(&mut other.segments);
@@ -141,7 +145,7 @@ impl Scenario {
             other.map(|other| *best = other).is_some()
         };
         if self.rounds() > LONG {
-            let brisk = self.clone().without_rests(system, budget);
+            let brisk = self.clone().without_rests(system, focus, budget);
             attempt(&mut self, &|all| all.clone_from(&brisk.segments));
         }
         // An input that is a rate, such as the time between two scans, gets there sooner if it is larger.
@@ -152,14 +156,14 @@ impl Scenario {
                 }
                 let mut faster = self.clone();
                 faster.segments.iter_mut().for_each(|it| it.hold(at, word));
-                let faster = faster.without_rests(system, budget);
+                let faster = faster.without_rests(system, focus, budget);
                 if 2 * faster.rounds() <= self.rounds() {
                     attempt(&mut self, &|all| all.clone_from(&faster.segments));
                 }
             }
         }
         for _ in 0..3 {
-            if let Some(direct) = self.without_detours(system, budget) {
+            if let Some(direct) = self.without_detours(system, focus, budget) {
                 attempt(&mut self, &|all| all.clone_from(&direct));
             }
             // Most inputs have no part in a failure, and can stay at rest throughout.
@@ -247,17 +251,15 @@ impl Scenario {
         for segment in &self.segments {
             runner.inputs.clone_from(&segment.inputs);
             runner.ramp(&segment.slopes);
-            let (end, mut before) = (left - segment.rounds, Vec::new());
+            let (end, mut stride) = (left - segment.rounds, Stride::default());
             while left > end {
-                left -= 1;
+                let skipped =
+                    if segment.is_held() { follower.leap(&mut stride, (left - end) as usize) as u64 } else { 0 };
+                runner.advance(skipped);
+                left -= skipped + 1;
                 runner.evaluate();
-                let round = choices(system, ROUND, &runner, check.filter(|_| left == 0))?;
+                follower.take(&choices(system, ROUND, &runner, check.filter(|_| left == 0))?)?;
                 runner.commit();
-                // An input that ramps, or that an assumption defines, may differ from round to round.
-                let calm = if round == before { runner.calm_rounds(left.saturating_sub(end.max(1))) } else { 0 };
-                left -= runner.leap(calm);
-                follower.repeat(&round, 1 + calm as usize)?;
-                before = round;
             }
         }
         Ok(())

@@ -259,9 +259,9 @@ impl Circuit {
 
     /// If the free wires go on changing as they did between two evaluations, in how many more no comparison changes.
     /// `touched` has each gate with an operand that changed.
-    pub fn calm_steps(&self, earlier: &[i64], now: &[i64], touched: &[Wire]) -> u64 {
+    pub fn calm_steps(&self, earlier: &[i64], now: &[i64], touched: impl Iterator<Item = Wire>) -> u64 {
         let (mut steps, moves) = (u128::from(u64::MAX), |wire: Wire| earlier[wire] != now[wire]);
-        for (wire, gate) in touched.iter().map(|wire| (*wire, &self.gates[*wire])) {
+        for (wire, gate) in touched.map(|wire| (wire, &self.gates[wire])) {
             let (room, slope): (i128, i128) = match *gate {
                 Gate::Equal(left, right) | Gate::Less(left, right) | Gate::AtMost(left, right) => {
                     if moves(wire) {

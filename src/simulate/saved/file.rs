@@ -1,6 +1,7 @@
 //! The fields of a counterexample file.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +26,25 @@ pub struct Saved {
     pub start: BTreeMap<String, String>,
     /// For each name, the ticks at which its value changes.
     pub ticks: BTreeMap<String, Vec<(usize, Option<String>)>>,
+    /// A reader may skip these ticks, if it has that confirmed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub leaps: Vec<SavedLeap>,
+}
+
+/// A round of `period` ticks that happens again so many `times`.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct SavedLeap {
+    pub first_tick: usize,
+    pub period: usize,
+    pub times: usize,
+}
+
+impl SavedLeap {
+    /// The ticks of its repetitions.
+    pub fn skipped(self) -> Range<usize> {
+        let start = self.first_tick.saturating_add(self.period);
+        start..start.saturating_add(self.period.saturating_mul(self.times))
+    }
 }
 
 /// Visits count from 1, over the whole execution.
@@ -62,18 +82,34 @@ impl Saved {
         self.start.contains_key(name) || self.ticks.contains_key(name)
     }
 
+    /// They lack the ticks that its leaps skip.
     pub fn set_values(&mut self, values: BTreeMap<Key, String>) {
-        for (Key { name, tick }, value) in values {
-            let Some(tick) = tick else {
-                self.start.insert(name, value);
+        let mut spans = BTreeMap::<&str, BTreeMap<usize, (usize, &String)>>::new();
+        for (Key { name, tick }, value) in &values {
+            let Some(tick) = *tick else {
+                self.start.insert(name.clone(), value.clone());
                 continue;
             };
-            let changes = self.ticks.entry(name).or_default();
-            changes.pop_if(|(end, _)| *end == tick);
-            if changes.last().is_none_or(|(_, last)| last.as_ref() != Some(&value)) {
-                changes.push((tick, Some(value)));
+            let own = spans.entry(name).or_default();
+            own.insert(tick, (tick + 1, value));
+            for leap in self.leaps.iter().filter(|it| (it.first_tick..it.skipped().start).contains(&tick)) {
+                match leap.period {
+                    1 => own.extend([(tick + 1, (leap.skipped().end, value))]),
+                    period => {
+                        own.extend((1..=leap.times).map(|time| tick + time * period).map(|it| (it, (it + 1, value))))
+                    }
+                }
             }
-            changes.extend((tick + 1 < self.tick_count).then_some((tick + 1, None)));
+        }
+        for (name, own) in spans {
+            let changes = self.ticks.entry(name.into()).or_default();
+            for (from, (until, value)) in own {
+                changes.pop_if(|(end, _)| *end == from);
+                if changes.last().is_none_or(|(_, last)| last.as_ref() != Some(value)) {
+                    changes.push((from, Some(value.clone())));
+                }
+                changes.extend((until < self.tick_count).then_some((until, None)));
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::names::{is_enabled, ways};
 use super::spots::{self, Head};
 use super::writing::{Lasso, describe};
-use super::{Replay, program_at, reading};
+use super::{Pace, Replay, program_at, reading};
 use crate::db::Plan;
 use crate::exec::{Machine, Oracle, Silent, State, Witness, World};
 use crate::ir::{Action, CheckKind, Program, Role, Site, Step};
@@ -162,8 +162,8 @@ impl Search<'_> {
                 candidates += 1;
                 let witness =
                     Witness { path: run.path.iter().copied().chain(last).collect(), facts: world.facts.clone() };
-                let saved = describe(self.plan, self.program(), witness, lasso);
-                match saved.and_then(|saved| reading::follow(self.plan, &saved).ok()) {
+                let saved = describe(self.plan, self.program(), witness.into(), lasso);
+                match saved.and_then(|saved| reading::follow(self.plan, &saved, Pace::EveryTick).ok()) {
                     Some(replay) if replay.open_question.is_none() => return Some(replay),
                     replay => {
                         unsettled =

@@ -14,7 +14,7 @@ use std::fmt;
 use super::rows::{Row, Table};
 use super::stop::Stop;
 use crate::db::Plan;
-use crate::exec::Witness;
+use crate::exec::Abridged;
 use crate::ir::{Program, Site};
 use crate::logic::Routine;
 pub use writing::save;
@@ -28,7 +28,8 @@ pub struct Replay {
     pub rows: Vec<Row>,
     pub stop: Stop,
     pub program: Program,
-    pub witness: Witness,
+    /// Its leaps are as the file claims them.
+    pub execution: Abridged,
     /// The position in the path from which the rest repeats.
     pub loop_start: Option<usize>,
     /// Whether the source differs from that in which it was found, if the file tells.
@@ -36,6 +37,13 @@ pub struct Replay {
     /// With this, the failure must not be reported before a solver has settled it.
     pub open_question: Option<OpenQuestion>,
     undecided_conditions: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pace {
+    EveryTick,
+    /// Where the file says that ticks repeat, unless the source has changed. Skipped ticks have no rows.
+    Leaping,
 }
 
 /// What executing cannot show.
@@ -61,7 +69,7 @@ impl fmt::Display for Refusal {
     }
 }
 
-pub fn replay(plan: &Plan, json: &str, file_name: Option<&str>) -> Result<Replay, Refusal> {
+pub fn replay(plan: &Plan, json: &str, file_name: Option<&str>, pace: Pace) -> Result<Replay, Refusal> {
     #[derive(serde::Deserialize)]
     struct Header {
         version: u64,
@@ -70,7 +78,7 @@ pub fn replay(plan: &Plan, json: &str, file_name: Option<&str>) -> Result<Replay
     match serde_json::from_str::<Header>(json).map_err(malformed)?.version {
         1 => migration::replay(plan, &serde_json::from_str(json).map_err(malformed)?, file_name),
         file::VERSION => match serde_json::from_str::<file::Saved>(json).map_err(malformed)? {
-            saved if saved.tick_count <= MOST_TICKS => reading::follow(plan, &saved),
+            saved if saved.tick_count <= MOST_TICKS => reading::follow(plan, &saved, pace),
             _ => return Err(Refusal::Unreadable("it has more than 5,000,000 ticks".into())),
         },
         other => {

@@ -12,7 +12,10 @@ use crate::logic::{Operator, Routine, Term, TermKind, Variable, VariableName, Ve
 /// It follows an execution. The interpreter knows an input by the step that made its variable arbitrary.
 #[derive(Default)]
 pub struct Names {
-    tick_starts: Vec<usize>,
+    /// The step at which each tick starts, and its number.
+    tick_starts: Vec<(usize, usize)>,
+    /// The number of the next.
+    ticks: usize,
     havocs: FxHashMap<Variable, Vec<usize>>,
     calls: FxHashMap<Routine, Vec<usize>>,
     /// In this tick.
@@ -28,12 +31,17 @@ impl Names {
         Names { calls: FxHashMap::from_iter([(program.procedures[0].name.clone(), vec![0])]), ..Names::default() }
     }
 
+    pub fn skip(&mut self, ticks: usize) {
+        self.ticks += ticks;
+    }
+
     /// Before the edge is taken.
     pub fn note(&mut self, edge: &Edge, state: &State) {
         let step = state.steps + 1;
         match (&edge.role, &edge.action) {
             (Role::TickStart, _) => {
-                self.tick_starts.push(step);
+                self.tick_starts.push((step, self.ticks));
+                self.ticks += 1;
                 self.choices.clear();
             }
             (Role::Initial, _) => {}
@@ -48,10 +56,9 @@ impl Names {
     pub fn input(&self, unknown: &Term) -> Key {
         match unknown.kind() {
             TermKind::Variable(name) if let VariableName::Version(variable, Version::Step(step)) = &**name => {
-                let tick = self.tick_starts.partition_point(|start| start <= step).checked_sub(1);
+                let tick = self.tick_starts[..self.tick_starts.partition_point(|(start, _)| start <= step)].last();
                 let earlier = |steps: Option<&Vec<usize>>| {
-                    let before_tick =
-                        steps?.partition_point(|it| tick.is_some_and(|tick| *it < self.tick_starts[tick]));
+                    let before_tick = steps?.partition_point(|it| tick.is_some_and(|(start, _)| it < start));
                     Some(steps?.binary_search(step).ok()? - before_tick)
                 };
                 let (name, routine) = (variable.name().qualified(), variable.name().routine());
@@ -62,7 +69,7 @@ impl Names {
                         earlier(routine.and_then(|it| self.calls.get(it))).unwrap_or(0),
                     ),
                 };
-                Key { name, tick }
+                Key { name, tick: tick.map(|(_, number)| *number) }
             }
             TermKind::Variable(name) => Key { name: name.qualified(), tick: None },
             TermKind::Operation(Operator::Select, operands) => {
@@ -94,7 +101,7 @@ impl Names {
         let within = within.unwrap_or_else(|| program.procedures[ways[0].procedure as usize].name.to_string());
         let name = format!("{} in {within}", what[0]);
         let earlier = *self.choices.entry(name.clone()).and_modify(|count| *count += 1).or_default();
-        (Key { name: counted(name, earlier), tick: self.tick_starts.len().checked_sub(1) }, words)
+        (Key { name: counted(name, earlier), tick: self.tick_starts.last().map(|(_, number)| *number) }, words)
     }
 }
 

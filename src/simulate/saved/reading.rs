@@ -1,12 +1,12 @@
 //! Runs a program on the inputs and choices of a file, to see whether it ends as the file says.
 
-use super::file::{Ending, Saved, digest};
+use super::file::{Ending, Saved, SavedLeap, digest};
 use super::names::{Names, is_enabled, ways};
 use super::rounds::Round;
 use super::spots::{self, Spot};
-use super::{OpenQuestion, Replay, program_at};
+use super::{OpenQuestion, Pace, Replay, program_at};
 use crate::db::Plan;
-use crate::exec::{Machine, Oracle, State, Witness, World};
+use crate::exec::{Abridged, Datum, Leap, Machine, Motion, Oracle, State, Witness, World};
 use crate::ir::{Action, CheckKind, Edge, Role, Site, Step};
 use crate::logic::{Domain, Term, Value, Version};
 use crate::simulate::{Progress, Reason, Row, Scene, Stop, Table};
@@ -29,10 +29,13 @@ struct Run<'a> {
     path: Vec<Step>,
     rows: Vec<Row>,
     steps_in_tick: usize,
+    /// Those that lie ahead, with the state at which the round of the first began.
+    due_leaps: (&'a [SavedLeap], Option<State>),
+    leaps: Vec<Leap>,
 }
 
 /// The error says why the source no longer fits.
-pub fn follow(plan: &Plan, saved: &Saved) -> Result<Replay, String> {
+pub fn follow(plan: &Plan, saved: &Saved, pace: Pace) -> Result<Replay, String> {
     let program = program_at(plan, &saved.entry)?;
     let (machine, is_edited) = (Machine::new(&program), saved.source.as_ref().map(|source| *source != digest(plan)));
     let mut run = Run {
@@ -48,6 +51,8 @@ pub fn follow(plan: &Plan, saved: &Saved) -> Result<Replay, String> {
         path: Vec::new(),
         rows: Vec::new(),
         steps_in_tick: 0,
+        due_leaps: (if pace == Pace::Leaping && is_edited == Some(false) { &saved.leaps } else { &[] }, None),
+        leaps: Vec::new(),
     };
     let start = Term::all(program.axioms.iter().cloned().chain([program.procedures[0].entry_condition.clone()]));
     if !machine.assume(&run.state, &start, &mut run.world, &mut oracle(saved, &run.names)) {
@@ -64,14 +69,14 @@ pub fn follow(plan: &Plan, saved: &Saved) -> Result<Replay, String> {
             (stop, Some(round.start.steps), question)
         }
     };
-    let Run { table, rows, path, world, .. } = run;
+    let Run { table, rows, path, world, leaps, .. } = run;
     let (witness, undecided_conditions) = (Witness { path, facts: world.facts }, world.obligations.len());
     Ok(Replay {
         table,
         rows,
         stop,
         program: program.clone(),
-        witness,
+        execution: Abridged { witness, leaps },
         loop_start,
         is_edited,
         open_question,
@@ -188,10 +193,32 @@ impl<'a> Run<'a> {
                 chosen.map_or(last, |position| ways[position])
             }
         };
-        if program.edge(step).role == Role::TickStart && self.progress.ticks == self.saved.tick_count {
-            return Ok(None);
+        if program.edge(step).role == Role::TickStart {
+            if self.progress.ticks == self.saved.tick_count {
+                return Ok(None);
+            }
+            self.leap();
         }
         self.take(step).map(Some)
+    }
+
+    /// For before each tick.
+    fn leap(&mut self) -> Option<()> {
+        let (ticks, (due, later)) = (self.progress.ticks, self.due_leaps.0.split_first()?);
+        [due.first_tick, due.skipped().start].contains(&ticks).then_some(())?;
+        for (_, datum) in self.machine.variables(&self.state) {
+            if let Datum::Open(input) = datum {
+                self.world.settle(input.clone(), &mut oracle(self.saved, &self.names));
+            }
+        }
+        let before = self.due_leaps.1.replace(self.state.clone())?;
+        self.due_leaps = (later, None);
+        let motion = Motion::between(self.machine, &before, &self.state, &self.world);
+        motion.filter(|_| due.skipped().end < self.saved.tick_count)?.repeat(self.machine, &mut self.state, due.times);
+        self.leaps.push(Leap { round: before.steps..self.state.steps, period: due.period, times: due.times });
+        self.progress.ticks = due.skipped().end;
+        self.names.skip(due.skipped().len());
+        Some(())
     }
 
     fn take(&mut self, step: Step) -> Result<&'a Edge, String> {

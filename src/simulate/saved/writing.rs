@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::file::{Ending, Saved, VERSION, digest};
+use super::file::{Ending, Saved, SavedLeap, VERSION, digest};
 use super::names::{Names, ways};
 use super::{program_at, spots};
 use crate::db::Plan;
-use crate::exec::{Machine, Silent, Witness, World};
+use crate::exec::{Abridged, Leap, Leaper, Machine, Silent, Witness, World};
 use crate::ir::{Program, Role, Step};
 use crate::logic::{Variable, VariableName, Version};
 
@@ -23,7 +23,10 @@ pub struct Lasso {
 
 /// `program` is the plan's, or for a termination check the plan's with edges added that watch for a repeat.
 /// None if the execution is not one of the plan's.
-pub fn save(plan: &Plan, program: &Program, witness: &Witness) -> Option<serde_json::Value> {
+pub fn save(plan: &Plan, program: &Program, execution: &Abridged) -> Option<serde_json::Value> {
+    let is_endless = execution.witness.path.iter().any(|step| program.edge(*step).role == Role::LoopStart);
+    let spelt_out = (is_endless && !execution.leaps.is_empty()).then(|| execution.unabridged().into());
+    let Abridged { witness, leaps } = spelt_out.as_ref().unwrap_or(execution);
     let original = program_at(plan, &program.procedures[0].name.to_string()).ok()?;
     let names = original.names();
     let (mut path, mut loop_start, mut renumbered) = (Vec::new(), None, vec![0]);
@@ -49,16 +52,25 @@ pub fn save(plan: &Plan, program: &Program, witness: &Witness) -> Option<serde_j
     let broken = witness.path.last().and_then(|step| program.edge(*step).check());
     let requirement = broken.and_then(|check| plan.claim(&check)?.name.as_deref().map(String::from));
     let lasso = loop_start.map(|start| Lasso { start, requirement });
-    let saved = describe(plan, &original, Witness { path, facts }, lasso)?;
+    let moved = |leap: &Leap| Leap { round: renumbered[leap.round.start]..renumbered[leap.round.end], ..*leap };
+    let execution = Abridged { witness: Witness { path, facts }, leaps: leaps.iter().map(moved).collect() };
+    let saved = describe(plan, &original, execution, lasso)?;
     serde_json::to_value(Saved { source: Some(digest(plan)), ..saved }).ok()
 }
 
 /// None unless the path ends at a failed check, or its lasso at the head of a loop.
-pub fn describe(plan: &Plan, program: &Program, witness: Witness, lasso: Option<Lasso>) -> Option<Saved> {
+pub fn describe(plan: &Plan, program: &Program, execution: Abridged, lasso: Option<Lasso>) -> Option<Saved> {
+    let Abridged { witness, leaps } = execution;
+    let (mut leaper, mut saved_leaps) = (Leaper::new(&leaps), Vec::new());
     let (machine, mut names, mut values) = (Machine::new(program), Names::new(program), BTreeMap::new());
     let (mut state, mut world) = (machine.start(), World { facts: witness.facts, obligations: Vec::new() });
     let (mut tick_count, mut tick_start, mut effort) = (0, 0, 0);
     for step in &witness.path {
+        if let Some(leap @ &Leap { period, times, .. }) = leaper.arrive(&machine, &mut state, &world) {
+            saved_leaps.push(SavedLeap { first_tick: tick_count - period, period, times });
+            tick_count += leap.skipped_ticks();
+            names.skip(leap.skipped_ticks());
+        }
         let (edge, ways) = (program.edge(*step), ways(&machine, &state, &mut world, &mut Silent));
         if let Some(taken) = ways.iter().position(|way| way == step).filter(|_| ways.len() > 1) {
             let (key, mut words) = names.choice(plan, program, &ways);
@@ -78,7 +90,9 @@ pub fn describe(plan: &Plan, program: &Program, witness: Witness, lasso: Option<
             let checks = spots::checks(plan, program);
             let check = checks.describe(*witness.path.last()?)?;
             let places: FxHashSet<_> = checks.find(&check).keys().map(source).collect();
-            Ending::Fails { check, visit: witness.path.iter().filter(|step| places.contains(&source(step))).count() }
+            let visits = |path: &[Step]| path.iter().filter(|step| places.contains(&source(step))).count();
+            let skipped: usize = leaps.iter().map(|leap| leap.times * visits(&witness.path[leap.round.clone()])).sum();
+            Ending::Fails { check, visit: visits(&witness.path) + skipped }
         }
         Some(Lasso { start, requirement }) => {
             let heads = spots::heads(plan, program);
@@ -90,7 +104,8 @@ pub fn describe(plan: &Plan, program: &Program, witness: Witness, lasso: Option<
         }
     };
     let (entry, (source, start, ticks)) = (program.procedures[0].name.to_string(), Default::default());
-    let mut saved = Saved { version: VERSION, entry, source, ending, tick_count, effort, start, ticks };
+    let mut saved =
+        Saved { version: VERSION, entry, source, ending, tick_count, effort, start, ticks, leaps: saved_leaps };
     saved.set_values(values);
     Some(saved)
 }

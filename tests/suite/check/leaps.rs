@@ -6,7 +6,7 @@ const ALONE: [(&str, &str); 1] =
     [("TICKPROOF_DISABLE", "polyhedra,inference,houdini,spacer,bdd,induction,bmc,simulation")];
 
 /// Three steps with time-outs of 3, 5 and 2 units.
-fn sequence(unit: usize, deadline: usize) -> String {
+pub fn sequence(unit: usize, deadline: usize) -> String {
     format!(
         "enum Step {{ Idle, Fill, Stir, Drain }}
          node Io {{ var start: bool = false; var done: bool = false; }}
@@ -143,4 +143,19 @@ fn a_short_counter_limits_a_number_that_doubles() {
     };
     let reports = check_all("phase", &[source(511), source(510)], &ALONE);
     assert_eq!([status_of(&reports[0], "Fits"), status_of(&reports[1], "Fits")], ["proved", "violated"]);
+}
+
+/// A lamp that no claim reads, and that keeps any two ticks in a row from being alike.
+pub fn with_blinker(source: &str) -> String {
+    source.replace("run Io, Batch;", "run Io, Batch, Lamp;")
+        + "\nnode Lamp { var n: int in 0..6 = 0; var on: bool = false;
+             update { if (n == 6) { n, on := 0, !on; } else { n := n + 1; } } }"
+}
+
+#[test]
+fn a_blinker_does_not_keep_a_counterexample_from_leaping() {
+    let report = check_all("phase", &[with_blinker(&sequence(50_000, 499_999))], &ALONE).remove(0);
+    let ends = list(&report["checks"]).iter().find(|check| check["name"] == "Ends").unwrap();
+    assert_eq!(text(&ends["status"]), "violated");
+    assert_eq!(list(&ends["trace"]).iter().filter_map(|step| step["tick"].as_u64()).max(), Some(499_999));
 }

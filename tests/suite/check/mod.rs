@@ -9,7 +9,7 @@ mod emptiness;
 mod front_end;
 pub mod grounds;
 mod hidden_checks;
-mod leaps;
+pub mod leaps;
 mod polyhedra;
 mod procedures;
 mod requirements;

@@ -73,3 +73,15 @@ fn what_the_time_out_leaves_open_is_decided_in_spare_time() {
     let tries = || (0..12).find_map(|doublings| is_finished_later(0.02 * f64::from(1 << doublings)));
     assert!((0..3).any(|_| tries() == Some(true)));
 }
+
+#[test]
+fn the_first_failure_makes_the_verdict_final_while_a_hard_check_goes_on() {
+    let mut editor = Editor::with_settings(json!({"timeout": 600}));
+    editor.open(
+        "boostan",
+        "procedure easy(x: int) { assert x > 0; }
+         procedure hard(x: int, y: int, z: int) { assert x * x * x + y * y * y + z * z * z != 33; }",
+    );
+    let status = editor.wait_from(0, |message| message["params"]["verdict"].is_string());
+    assert_eq!([&status["params"]["state"], &status["params"]["verdict"]], ["checking", "failed"]);
+}

@@ -4,6 +4,7 @@ pub mod adapter;
 mod debug;
 mod format;
 mod graph;
+mod leaps;
 mod outputs;
 mod released;
 mod replay;
