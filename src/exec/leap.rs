@@ -134,6 +134,19 @@ impl Motion {
     /// Satisfiable unless each repetition can take the edges of the round, and changes what the round did. `state`
     /// is the one after the round.
     pub(super) fn doubt(&self, machine: &Machine, state: &State, leap: &Leap, path: &[Step], world: &World) -> Term {
+        let (count, holds) = (Leap::repetitions().term(), self.condition(machine, state, leap, path, world));
+        Term::all([Term::integer(0).at_most(&count), count.less(&Term::integer(leap.times)), holds.negated()])
+    }
+
+    /// That the repetition after so many [`Leap::repetitions`] goes as the round did.
+    pub(super) fn condition(
+        &self,
+        machine: &Machine,
+        state: &State,
+        leap: &Leap,
+        path: &[Step],
+        world: &World,
+    ) -> Term {
         let count = Leap::repetitions().term();
         let after = |count: &Term| {
             let mut moved = state.clone();
@@ -152,8 +165,7 @@ impl Motion {
         let pairs = machine.variables(&actual).zip(machine.variables(&expected));
         let pairs = pairs.map(|((_, one), (_, other))| [one, other].map(|it| settled(it, &world)));
         let agree = pairs.filter(|[one, other]| one != other).map(|[one, other]| one.term().equals(&other.term()));
-        let holds = Term::all(agree.chain(world.obligations.iter().cloned()).chain([is_taken.into()]));
-        Term::all([Term::integer(0).at_most(&count), count.less(&Term::integer(leap.times)), holds.negated()])
+        Term::all(agree.chain(world.obligations.iter().cloned()).chain([is_taken.into()]))
     }
 }
 

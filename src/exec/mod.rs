@@ -9,6 +9,7 @@ mod leap;
 mod machine;
 mod replay;
 mod script;
+mod steadiness;
 mod stride;
 mod timeline;
 mod trace;

@@ -1,23 +1,21 @@
 //! Finds the leaps in a stretch of ticks with the same inputs. A blinker or a slow task makes such ticks differ from
 //! each other, but a round of several then repeats.
 
-use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHasher;
 
 use super::leap::settled;
+use super::steadiness::lasting;
 use super::{Datum, Leap, Motion, State, Walker};
 use crate::ir::Step;
-use crate::logic::{Linear, Operator, Term, Value};
+use crate::logic::Value;
 
 /// In ticks. Whoever reads a leap sees so many of its kind on either side.
 const AROUND_A_LEAP: usize = 3;
 const SHORTEST_LEAP: usize = 100;
 /// A period is looked for among at most so many ticks, and must occur twice in their last three quarters.
 const MOST_WATCHED: usize = 2_048;
-/// A remainder does not change steadily, so the last repetition says little of the others.
-const PROBED_WITH_REMAINDERS: usize = 256;
 
 #[derive(Default)]
 pub struct Stride {
@@ -45,8 +43,8 @@ impl Stride {
         let motion = Motion::between(&walker.machine, before, state, &walker.world);
         // A float does not move steadily for long. The one real that always does is the clock.
         let motion = motion.filter(|it| it.moving_reals() <= 1 || !walker.machine.program.has_floats());
-        let doubt = motion.as_ref().map(|it| it.doubt(&walker.machine, state, &whole, path, &walker.world));
-        let leap = Leap { times: doubt.map_or(0, |doubt| lasting(&doubt, whole.times)), ..whole };
+        let condition = motion.as_ref().map(|it| it.condition(&walker.machine, state, &whole, path, &walker.world));
+        let leap = Leap { times: condition.map_or(0, |it| lasting(&it, whole.times)), ..whole };
         let is_worthwhile = leap.times > 0 && (leap.times == whole.times || leap.skipped_ticks() >= SHORTEST_LEAP);
         let Some(motion) = motion.filter(|_| is_worthwhile) else {
             self.resumes_at = self.gaits.len() * 2;
@@ -86,32 +84,4 @@ fn gait(walker: &Walker, before: &State, after: &State, path: &[Step]) -> u64 {
 /// As a filter's value soon is. It never moves steadily, and is slow to subtract.
 fn is_long(value: &Value) -> bool {
     matches!(value, Value::Real(number) if u128::try_from(number.denominator()).is_err())
-}
-
-/// How many repetitions seem to go as the first did. The kernel asks a solver about all of them.
-fn lasting(doubt: &Term, most: usize) -> usize {
-    let counter = Leap::repetitions();
-    let breaks = |count: usize| doubt.substitute(|it| (*it == counter).then(|| Term::integer(count))).is_true();
-    let (mut suspects, mut has_remainders) = (BTreeSet::from([0, most.saturating_sub(1)]), false);
-    doubt.visit(&mut |part| {
-        has_remainders |= part.as_operation().is_some_and(|(operator, _)| operator.is_division());
-        suspects.extend(turning_point(part).into_iter().flat_map(|it| [it, it.saturating_add(1)]));
-    });
-    suspects.extend((0..PROBED_WITH_REMAINDERS).take_while(|_| has_remainders));
-    let Some(bad) = suspects.range(..most).find(|it| breaks(**it)) else { return most };
-    let (mut good, mut bad) = (suspects.range(..bad).last().map_or(0, |it| *it), *bad);
-    while good + 1 < bad {
-        let middle = good.midpoint(bad);
-        *(if breaks(middle) { &mut bad } else { &mut good }) = middle;
-    }
-    bad
-}
-
-/// The number of repetitions after which the sides of a comparison meet.
-fn turning_point(comparison: &Term) -> Option<usize> {
-    let (Operator::Equal | Operator::Less | Operator::LessEqual, [left, right]) = comparison.as_operation()? else {
-        return None;
-    };
-    let gap = left.sort().is_number().then(|| Linear::difference(left, right)).filter(|it| it.factors.len() == 1)?;
-    (-&gap.constant / &gap.factors[0]).floor().try_into().ok()
 }

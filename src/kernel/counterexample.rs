@@ -50,6 +50,11 @@ impl Counterexample {
         Counterexample::new(&self.program, self.abridged.clone(), || trace, self.check.clone())
     }
 
+    /// Its timeline has shown that it depends on a stand-in.
+    pub fn is_in_doubt(&self) -> bool {
+        self.timeline.get().is_some_and(|it| it.as_ref().is_some_and(|it| it.stand_in.is_some()))
+    }
+
     pub fn check(&self) -> &Check {
         &self.check
     }

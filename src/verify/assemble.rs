@@ -152,7 +152,9 @@ impl Findings {
         let gravity = |outcome: &Outcome| match outcome {
             Outcome::Proved(_) => (0, 0),
             Outcome::Unknown(_) => (1, 0),
-            Outcome::Violated(found) => (2, usize::MAX - found.abridged.unabridged_length()),
+            Outcome::Violated(found) => {
+                (3 - u8::from(found.is_in_doubt()), usize::MAX - found.abridged.unabridged_length())
+            }
         };
         let tally = self.checks.entry(check.clone()).or_default();
         tally.pending = tally.pending.saturating_sub(1);

@@ -1,26 +1,29 @@
 //! Makes the timelines of counterexamples beside the search, so that neither the engines nor the verdict wait for them.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
-use crossbeam_channel::{Receiver, Sender, select};
+use crossbeam_channel::{Receiver, Sender, after, never, select_biased, unbounded};
 
 use super::run::Run;
 use super::timeline::timeline;
-use crate::engine::locked;
+
 use crate::ir::CheckKind;
 use crate::kernel::Counterexample;
 
 /// So many get a timeline even after the time-out.
 const FEW_COUNTEREXAMPLES: usize = 16;
+/// Nobody waits to read a cover, so it takes no core from a check that ends within this time.
+const BEFORE_COVERS: Duration = Duration::from_millis(250);
 
 type Channel<T> = (Sender<T>, Receiver<T>);
 
 /// The counterexamples that have no timeline yet.
 pub(super) struct Gallery {
     failures: Channel<Arc<Counterexample>>,
-    /// Nobody waits to read these.
-    covers: Mutex<Vec<Arc<Counterexample>>>,
+
+    covers: Channel<Arc<Counterexample>>,
     added: AtomicUsize,
     taken: AtomicUsize,
     first_failure: Channel<()>,
@@ -28,8 +31,8 @@ pub(super) struct Gallery {
 
 impl Default for Gallery {
     fn default() -> Gallery {
-        let (covers, added, taken) = Default::default();
-        let (failures, first_failure) = (crossbeam_channel::unbounded(), crossbeam_channel::unbounded());
+        let ((added, taken), (failures, covers, first_failure)) =
+            (Default::default(), (unbounded(), unbounded(), unbounded()));
         Gallery { failures, covers, added, taken, first_failure }
     }
 }
@@ -37,7 +40,7 @@ impl Default for Gallery {
 impl Gallery {
     pub fn add(&self, found: Arc<Counterexample>) {
         if found.check().kind == CheckKind::Cover {
-            return locked(&self.covers).push(found);
+            return drop(self.covers.0.send(found));
         }
         if self.added.fetch_add(1, Ordering::Relaxed) == 0 {
             _ = self.first_failure.0.send(());
@@ -63,14 +66,21 @@ impl Run<'_> {
         }
     }
 
-    /// Takes the failures as they come, until the sender of `ended` is dropped.
-    pub fn illustrate_failures(&self, ended: &Receiver<()>) {
-        let next = || select! { recv(self.gallery.failures.1) -> found => found.ok(), recv(ended) -> _ => None };
-        std::iter::from_fn(next).for_each(|found| self.illustrate_in_time(found));
+    /// Takes them as they come, until the sender of `ended` is dropped.
+    pub fn illustrate_until(&self, ended: &Receiver<()>) {
+        let (mut covers, are_due) = (never(), after(BEFORE_COVERS));
+        loop {
+            select_biased! {
+                recv(ended) -> _ => break,
+                recv(self.gallery.failures.1) -> found => found.into_iter().for_each(|it| self.illustrate_in_time(it)),
+                recv(covers) -> found => found.into_iter().for_each(|it| self.illustrate_in_time(it)),
+                recv(are_due) -> _ => covers = self.gallery.covers.1.clone(),
+            }
+        }
     }
 
     pub fn illustrate_the_rest(&self) {
-        let covers = std::mem::take(&mut *locked(&self.gallery.covers));
-        self.gallery.failures.1.try_iter().chain(covers).for_each(|found| self.illustrate_in_time(found));
+        let Gallery { failures, covers, .. } = &self.gallery;
+        failures.1.try_iter().chain(covers.1.try_iter()).for_each(|found| self.illustrate_in_time(found));
     }
 }

@@ -114,7 +114,7 @@ impl Verifier {
         let run = Run::new(&portfolio, plan, selection, budget);
         let (working, ended) = crossbeam_channel::bounded::<()>(0);
         let mut report = std::thread::scope(|scope| {
-            engine::spawn(scope, || run.illustrate_failures(&ended));
+            engine::spawn(scope, || run.illustrate_until(&ended));
             std::thread::scope(|scope| {
                 engine::spawn(scope, || report_progress(&run, &ended, progress));
                 run.decide();

@@ -132,7 +132,7 @@ impl<'a> Run<'a> {
             let outcome = of_check(outcome, subject, check);
             self.settle(check, outcome.clone());
             locked(&doubtful)
-                .extend(matches!(outcome, Outcome::Violated(it) if is_in_doubt(&it)).then(|| check.clone()));
+                .extend(matches!(outcome, Outcome::Violated(it) if it.is_in_doubt()).then(|| check.clone()));
         });
         let doubtful = Vec::from_iter(checks.iter().filter(|check| locked(&doubtful).contains(check)).cloned());
         self.seek_certain_failures(subject, &doubtful);
@@ -161,7 +161,7 @@ impl<'a> Run<'a> {
         };
         for own in locked(&found).iter().filter_map(confirmed) {
             self.illustrate(&own);
-            if !is_in_doubt(&own) {
+            if !own.is_in_doubt() {
                 self.record(|findings| findings.replace(&own.check().clone(), Outcome::Violated(own)));
             }
         }
@@ -356,10 +356,6 @@ pub(super) fn fairness(system: &System) -> Vec<Term> {
 fn waits(system: &System, ticks: &Program) -> Vec<Goal> {
     let claims = system.claims.values().filter(|claim| claim.demand == Demand::Transient);
     claims.filter_map(|claim| Goal::waiting(ticks, claim.check()?, claim.condition.clone(), fairness(system))).collect()
-}
-
-fn is_in_doubt(found: &Counterexample) -> bool {
-    found.timeline.get().is_some_and(|it| it.as_ref().is_some_and(|it| it.stand_in.is_some()))
 }
 
 fn astray() -> Stop {

@@ -1,5 +1,7 @@
 //! Makes the timeline of a counterexample.
 
+use std::ops::RangeInclusive;
+
 use dashu_base::Abs;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -26,8 +28,8 @@ type Changes = Vec<(usize, Option<Value>)>;
 struct History {
     changes: Vec<Changes>,
     ticks: usize,
-    /// The points at which leaps end.
-    landings: Vec<usize>,
+    /// For each leap, the points after the ticks of its round, and the point at which it ends.
+    leaps: Vec<(RangeInclusive<usize>, usize)>,
     loop_start: Option<usize>,
     /// Each with the edge that made it.
     events: Vec<(Chosen, Step)>,
@@ -60,7 +62,7 @@ pub(super) fn timeline(plan: &Plan, found: &Counterexample) -> Option<Timeline> 
     let known = variables.iter().zip(&history.changes);
     let known = known.filter(|(it, changes)| chain.named.contains(*it) || changes.iter().any(|(_, it)| it.is_some()));
     let mut all: Vec<_> =
-        known.map(|(variable, changes)| Lane::new(variable, (changes, &history.landings), &chain, &choices)).collect();
+        known.map(|(variable, changes)| Lane::new(variable, (changes, &history.leaps), &chain, &choices)).collect();
     let variables_of = |is_wanted: fn(&Lane) -> bool| {
         Vec::from_iter(all.iter().filter(|lane| is_wanted(lane)).map(|lane| &lane.signal.variable))
     };
@@ -134,7 +136,7 @@ fn inputs(program: &Program) -> FxHashSet<Variable> {
 impl<'a> Lane<'a> {
     fn new(
         variable: &Variable,
-        (changes, landings): (&'a Changes, &[usize]),
+        (changes, leaps): (&'a Changes, &[(RangeInclusive<usize>, usize)]),
         chain: &Chain,
         choices: &Choices,
     ) -> Lane<'a> {
@@ -149,13 +151,21 @@ impl<'a> Lane<'a> {
         let mut lane = Lane { signal, changes, jumps: Vec::new(), decisions: Vec::new(), events: Vec::new() };
         let is_telling = !is_picked || changes.len() <= FEW_CHANGES || chain.named.contains(variable);
         for (at, (point, _)) in changes.iter().enumerate().skip(1) {
-            if !is_picked && advances(changes, at) || landings.binary_search(point).is_ok() {
+            if !is_picked && advances(changes, at) || leaps.binary_search_by_key(point, |(_, landing)| *landing).is_ok()
+            {
                 continue;
             }
             let decides = is_on_chain && (is_needed(*point) || chooses.is_some_and(|points| points.contains(point)));
             if decides { &mut lane.decisions } else { &mut lane.jumps }.push(*point);
             lane.events.extend(((decides || is_telling) && !wavers(changes, at)).then_some(*point));
         }
+        // What jumps in a round does so in each repetition too.
+        let jumps_in = |round: &RangeInclusive<usize>| {
+            round.start() < round.end() && lane.jumps.iter().any(|it| round.contains(it))
+        };
+        let landings = Vec::from_iter(leaps.iter().filter(|(round, _)| jumps_in(round)).map(|(_, landing)| *landing));
+        lane.jumps.extend(landings);
+        lane.jumps.sort_unstable();
         lane
     }
 
@@ -215,8 +225,9 @@ impl History {
         let mut leaper = Leaper::new(&found.abridged.leaps);
         for step in found.abridged.witness.path.iter().map(Some).chain([None]) {
             if let Some(leap) = leaper.arrive(machine, &mut state, &world) {
+                let round = history.ticks + 1 - leap.period..=history.ticks;
                 history.ticks += leap.skipped_ticks();
-                history.landings.push(history.ticks);
+                history.leaps.push((round, history.ticks));
             }
             let edge = step.map(|step| found.program.edge(*step));
             if edge.is_none_or(starts_tick) {

@@ -204,6 +204,6 @@ impl EngineKind {
 
     pub fn can_refute(self) -> bool {
         use EngineKind::*;
-        matches!(self, Bdd | Bmc | Ic3(_) | Inference | Simulation | Concrete)
+        matches!(self, Bdd | Bmc | Ic3(_) | Polyhedra | Inference | Simulation | Concrete)
     }
 }

@@ -22,6 +22,8 @@ use crate::smt::{Budget, Stop, Work};
 /// How often a second thread looks for a spare core.
 const POLL: Duration = Duration::from_millis(3);
 
+const REPLAYED_TOGETHER: usize = 2;
+
 pub type Settle<'a> = &'a (dyn Fn(&Check, Outcome) + Sync);
 
 enum Standing {
@@ -94,7 +96,7 @@ impl<'a> Search<'a> {
 
     pub fn replay(&mut self, scripts: &[Script], budget: &Budget) {
         let pool = &self.portfolio.pool;
-        for some in scripts.chunks(pool.capacity().max(1)) {
+        for some in scripts.chunks(REPLAYED_TOGETHER) {
             if self.known.open.is_empty() || budget.is_out_of_time() {
                 break;
             }

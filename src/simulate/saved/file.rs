@@ -78,6 +78,18 @@ impl Saved {
         changes[..changes.partition_point(|(from, _)| from <= tick)].last()?.1.as_deref()
     }
 
+    /// Whether each tick that the leap skips has the values of the tick one period before.
+    pub fn repeats(&self, leap: SavedLeap) -> bool {
+        self.ticks.iter().all(|(name, changes)| {
+            let at = |tick: usize| self.value(&Key { name: name.clone(), tick: Some(tick) });
+            let suspects = changes.iter().flat_map(|(tick, _)| [*tick, tick.saturating_add(leap.period)]);
+            suspects
+                .chain([leap.skipped().start])
+                .filter(|tick| leap.skipped().contains(tick))
+                .all(|tick| at(tick) == at(tick - leap.period))
+        })
+    }
+
     pub fn mentions(&self, name: &str) -> bool {
         self.start.contains_key(name) || self.ticks.contains_key(name)
     }

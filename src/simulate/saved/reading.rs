@@ -214,7 +214,11 @@ impl<'a> Run<'a> {
         let before = self.due_leaps.1.replace(self.state.clone())?;
         self.due_leaps = (later, None);
         let motion = Motion::between(self.machine, &before, &self.state, &self.world);
-        motion.filter(|_| due.skipped().end < self.saved.tick_count)?.repeat(self.machine, &mut self.state, due.times);
+        motion.filter(|_| due.skipped().end < self.saved.tick_count && self.saved.repeats(*due))?.repeat(
+            self.machine,
+            &mut self.state,
+            due.times,
+        );
         self.leaps.push(Leap { round: before.steps..self.state.steps, period: due.period, times: due.times });
         self.progress.ticks = due.skipped().end;
         self.names.skip(due.skipped().len());

@@ -159,3 +159,51 @@ fn a_blinker_does_not_keep_a_counterexample_from_leaping() {
     assert_eq!(text(&ends["status"]), "violated");
     assert_eq!(list(&ends["trace"]).iter().filter_map(|step| step["tick"].as_u64()).max(), Some(499_999));
 }
+
+#[test]
+fn a_leap_stops_at_a_rare_event() {
+    let source = |lamp: &str| {
+        format!(
+            "node Io {{ var start: bool = false; }}
+             node Batch {{ var spent: int = 0; update {{ spent := if Io.start then spent + 1 else 0; }} }}
+             node Lamp {lamp}
+             initial phase scan {{ run Io, Batch, Lamp; terminate; }}
+             requirement Short: Batch.spent < 20000;"
+        )
+    };
+    let sources = [
+        "every 1000 { var on: bool = false; update { on := !on; } }",
+        "every 300 { var on: bool = false; update { on := !on; } }",
+        "{ var on: bool = false; update { if (Batch.spent mod 1000 == 999) { on := !on; } } }",
+        "{ var level: int = 0; update { level := min(3 * Batch.spent, 4000) div 700; } }",
+    ];
+    for report in check_all("phase", &sources.map(source), &ALONE) {
+        assert_eq!(status_of(&report, "Short"), "violated");
+    }
+}
+
+#[test]
+fn a_timeline_does_not_show_a_blinker_as_steady_during_a_leap() {
+    let claim = "requirement Ends: held(Batch.step == Step.Stir, 2000) ==> Lamp.on && Batch.spent < 0;";
+    let source =
+        with_blinker(&sequence(500, 5_000)).replace("requirement Ends:", &format!("{claim} requirement Other:"));
+    let report = check_all("phase", &[source], &ALONE).remove(0);
+    let ends = list(&report["checks"]).iter().find(|check| check["name"] == "Ends").unwrap();
+    let timeline = &ends["timeline"];
+    let lamp = list(&timeline["signals"]).iter().position(|signal| signal["name"] == "Lamp.on").unwrap();
+    let is_long = |row: &&serde_json::Value| row["last_tick"].as_u64() > row["first_tick"].as_u64().map(|it| it + 100);
+    let wait = list(&timeline["rows"]).iter().find(is_long).unwrap();
+    assert!(list(&wait["varying"]).contains(&lamp.into()), "{}", text(&timeline["text"]));
+}
+
+#[test]
+fn covers_keep_their_timelines_when_another_check_runs_out_of_time() {
+    let source = "node Io { var x: int = 0; var y: int = 0; var z: int = 0; }
+        initial phase scan { run Io; terminate; }
+        cover Reached[i in 1..20]: Io.x == i;
+        requirement Hard: Io.x * Io.x * Io.x + Io.y * Io.y * Io.y + Io.z * Io.z * Io.z != 33;";
+    let report =
+        crate::tools::Folder::with("c.phase", source).run("check --timeout 5 --format json c.phase").exits(3).json();
+    let covers = list(&report["files"][0]["checks"]).iter().filter(|check| check["kind"] == "cover");
+    assert_eq!(covers.filter(|cover| cover["timeline"].is_object()).count(), 20);
+}

@@ -45,6 +45,16 @@ fn the_debugger_stops_inside_a_leap_however_it_got_the_counterexample() {
 }
 
 #[test]
+fn the_debugger_does_not_leap_over_an_input_that_was_changed_by_hand() {
+    let source = sequence(500, 4_999);
+    let mut file = saved(&Folder::with("batch.phase", &source));
+    file["ticks"]["Io.done"] = json!([[0, "false"], [700, "true"], [701, "false"]]);
+    let mut adapter = Adapter::new("batch.phase", &source);
+    adapter.start(json!({"timeout": 120, "counterexample": file}));
+    assert!(adapter.events_so_far("output").iter().any(|it| it["output"].as_str().unwrap().contains("has changed")));
+}
+
+#[test]
 fn a_saved_leap_replays_tick_by_tick() {
     let folder = Folder::with("batch.phase", with_blinker(&sequence(500, 4_999)));
     assert_eq!(saved(&folder)["tick_count"], 5_000);
