@@ -1,10 +1,10 @@
-//! The generator of random inputs: exact values for the interpreter, and machine words for compiled ticks.
+//! Random inputs as exact values, for the interpreter.
 
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::{ONE, Oracle, UNSET, exact_word};
+use super::Oracle;
 use crate::ir::Program;
 use crate::logic::{Domain, Integer, Rational, Sort, Term, Value};
 
@@ -87,74 +87,5 @@ impl Oracle for Dice {
             Sort::Real => Some(Value::Real(number / Rational::from(1 << self.random.random_range(0..2)))),
             _ => sort.value_from(number.floor()),
         }
-    }
-}
-
-/// What one choice of a compiled tick is drawn from.
-pub struct WordSource {
-    range: (i64, i64),
-    /// Thresholds of the program, or all the values of a set.
-    favourites: Vec<i64>,
-    is_listed: bool,
-    /// A random real is a multiple of this.
-    grain: i64,
-    /// The tick in which it is next drawn.
-    due: usize,
-    /// For an edge, the answer until then.
-    taken: Option<i64>,
-}
-
-impl WordSource {
-    pub fn new(domain: &Domain, sort: &Sort, literals: &[Rational]) -> Option<WordSource> {
-        let (unit, grain) = if *sort == Sort::Real { (ONE, ONE / 100) } else { (1, 1) };
-        let nearest = |value: &Value, instead: i64| exact_word(value).unwrap_or(instead);
-        let near = |literal: &Rational| match sort {
-            Sort::Real => exact_word(&Value::Real(literal.clone())),
-            _ => exact_word(&Value::Int(literal.floor())).filter(|_| *sort == Sort::Int),
-        };
-        let beside =
-            literals.iter().filter_map(near).flat_map(|word| [-unit, 0, unit].map(|by| word.saturating_add(by)));
-        let mut favourites: Vec<_> = beside.collect();
-        let range = match (domain, sort) {
-            (Domain::Set(values), _) => {
-                favourites = values.iter().map(exact_word).collect::<Option<_>>()?;
-                (i64::MIN, i64::MAX)
-            }
-            (Domain::Range(low, high), _) => {
-                let range = (nearest(low, i64::MIN + 1), nearest(high, i64::MAX));
-                favourites.retain(|word| (range.0..=range.1).contains(word));
-                range
-            }
-            (_, Sort::Bool) => (0, 1),
-            (_, Sort::Enum(sort)) => (0, sort.members.len() as i64 - 1),
-            _ => (-2 * unit, 10 * unit),
-        };
-        Some(WordSource { range, favourites, is_listed: matches!(domain, Domain::Set(_)), grain, due: 0, taken: None })
-    }
-
-    /// For whether to take an edge.
-    pub fn of_edge() -> Option<WordSource> {
-        Some(WordSource { taken: Some(0), ..WordSource::new(&Domain::Whole(Sort::Bool), &Sort::Bool, &[])? })
-    }
-
-    /// The word that it `held`, until that is due to be drawn again.
-    #[inline]
-    pub fn next(&mut self, held: i64, tick: usize, dice: &mut ChaCha8Rng) -> i64 {
-        match self.taken.unwrap_or(held) {
-            held if tick < self.due && held != UNSET => held,
-            _ => self.draw(tick, dice),
-        }
-    }
-
-    #[cold]
-    fn draw(&mut self, tick: usize, dice: &mut ChaCha8Rng) -> i64 {
-        self.due = tick + stay(tick, dice);
-        let favourite = self.favourites.choose(dice).filter(|_| self.is_listed || dice.random_bool(0.5)).copied();
-        let word = favourite.unwrap_or_else(|| {
-            let any = dice.random_range(self.range.0..=self.range.1);
-            (any - any % self.grain).clamp(self.range.0, self.range.1)
-        });
-        self.taken = self.taken.and(Some(word));
-        word
     }
 }

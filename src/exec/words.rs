@@ -1,6 +1,6 @@
 //! Values as machine words. A real is a whole number of billionths.
 
-use crate::logic::{Rational, Sort, Value};
+use crate::logic::{Integer, Rational, Sort, Value};
 
 /// The word for the real number one.
 pub const ONE: i64 = 1_000_000_000;
@@ -29,4 +29,22 @@ pub fn word_value(word: i64, sort: &Sort) -> Value {
         Sort::Real => Value::Real(Rational::from_parts(word.into(), ONE.unsigned_abs().into())),
         _ => Value::Int(word.into()),
     }
+}
+
+pub fn nearest_word(value: &Value) -> Option<i64> {
+    let clamped =
+        |number: &Integer| i64::try_from(number).unwrap_or(if *number < Integer::ZERO { i64::MIN } else { i64::MAX });
+    match value {
+        Value::Bool(truth) => Some(i64::from(*truth)),
+        Value::Enum(_, member) => Some(*member as i64),
+        Value::Int(number) => Some(clamped(number)),
+        Value::Real(number) => Some(clamped(&(number * Rational::from(ONE)).round())),
+        _ => None,
+    }
+}
+
+/// The nearest word for a real, and for any other sort that of the number rounded down.
+pub fn number_word(number: &Rational, sort: &Sort) -> i64 {
+    nearest_word(&if *sort == Sort::Real { Value::Real(number.clone()) } else { Value::Int(number.floor()) })
+        .unwrap_or(0)
 }

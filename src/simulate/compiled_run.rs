@@ -6,13 +6,21 @@ use rustc_hash::FxHashMap;
 
 use super::Table;
 use super::conditions::Conditions;
-use crate::exec::{Chooser, Compilation, Compiled, Halt, Walker, WordSource};
+use crate::exec::{Chooser, Compilation, Compiled, Halt, UNSET, Walker, WordSource, number_word, stay};
 use crate::ir::Role;
-use crate::logic::Domain;
+use crate::logic::{Domain, Sort};
 use crate::phase::System;
 
+/// A choice that stays as it is until it is due.
+struct Held {
+    source: WordSource,
+    due: usize,
+    /// For an edge, the answer until then.
+    taken: Option<i64>,
+}
+
 struct Sources {
-    all: Vec<WordSource>,
+    all: Vec<Held>,
     dice: ChaCha8Rng,
     tick: usize,
 }
@@ -39,11 +47,15 @@ impl CompiledRun {
                 let of_edge = || Conditions::new(program.edge(choice.step).action.terms()[0]);
                 let own = conditions.entry(choice.step).or_insert_with(of_edge).on(variable);
                 let domain = Domain::implied(&variable.term(), &own);
-                WordSource::new(&domain, variable.sort(), &walker.dice.literals)
+                let thresholds = walker.dice.literals.iter().map(|it| number_word(it, variable.sort())).collect();
+                Held { source: WordSource::new(&domain, variable.sort(), thresholds, None), due: 0, taken: None }
             }
-            None => WordSource::of_edge(),
+            None => {
+                let source = WordSource::new(&Domain::Whole(Sort::Bool), &Sort::Bool, Vec::new(), None);
+                Held { source, due: 0, taken: Some(0) }
+            }
         };
-        let all = compiled.choices.iter().map(source).collect::<Option<_>>()?;
+        let all = compiled.choices.iter().map(source).collect();
         let sources = Sources { all, dice: ChaCha8Rng::seed_from_u64(walker.dice.random.random()), tick: 0 };
         Some(CompiledRun { positions: table.positions(&compiled), compiled, words: None, phases: Vec::new(), sources })
     }
@@ -58,6 +70,12 @@ impl CompiledRun {
 
 impl Chooser for Sources {
     fn choose(&mut self, choice: usize, held: i64) -> i64 {
-        self.all[choice].next(held, self.tick, &mut self.dice)
+        let own = &mut self.all[choice];
+        let mut word = own.taken.unwrap_or(held);
+        if self.tick >= own.due || word == UNSET {
+            (own.due, word) = (self.tick + stay(self.tick, &mut self.dice), own.source.draw(&mut self.dice));
+            own.taken = own.taken.and(Some(word));
+        }
+        word
     }
 }

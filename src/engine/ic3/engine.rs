@@ -58,6 +58,8 @@ struct Progress {
     turns: usize,
     argued: Work,
     until_next_prelude: Work,
+    /// It grows each time that one runs out of work.
+    for_a_prelude: Work,
     /// The candidates that the preludes have dropped, and the work after which they get another try.
     dropped: FxHashSet<Term>,
     until_retry: Work,
@@ -116,6 +118,7 @@ impl Progress {
             turns,
             argued,
             until_next_prelude,
+            for_a_prelude: FOR_A_STEP,
             dropped: FxHashSet::default(),
             until_retry: Work(0),
         }))
@@ -123,7 +126,7 @@ impl Progress {
 
     fn make_prelude(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
         let (mut tick, failures) = (Tick::new(&self.system), Vec::from_iter(self.open.keys().copied()));
-        let budget = attempt.budget.overdrawn(FOR_A_STEP.max(attempt.budget.work_left()));
+        let budget = attempt.budget.overdrawn(self.for_a_prelude.max(attempt.budget.work_left()));
         let mut known = locked(&attempt.problem.notes).recalled.clone();
         // The first prelude takes over what the other strategy has.
         known.extend(
@@ -150,7 +153,10 @@ impl Progress {
         match made {
             Ok(made) => (self.prelude, self.tick) = (made, tick),
             // The claims have smaller parts, and may do without.
-            Err(Stop::Spent) => self.until_next_prelude = budget.used().share(2).max(FIRST_SHARE),
+            Err(Stop::Spent) => {
+                self.until_next_prelude = budget.used().share(4).max(FIRST_SHARE);
+                self.for_a_prelude = Work(4 * budget.used().0).max(self.for_a_prelude);
+            }
             Err(other) => return Err(other),
         }
         tracing::debug!("{} invariants after {:?}", self.prelude.invariants.len(), attempt.budget.used());

@@ -4,9 +4,9 @@ use super::context::{Context, Surroundings, reached};
 use super::obligations::{Link, Obligation, Obligations, lost};
 use super::part::Values;
 use crate::engine::simulation::Explorer;
-use crate::engine::transition::{Input, START, word};
-use crate::exec::word_value;
-use crate::logic::{Rational, Sort, Value};
+use crate::engine::transition::{Input, START};
+use crate::exec::{number_word, word_value};
+
 use crate::smt::{Stop, Work};
 
 /// Rounds and leaps for which inputs are held.
@@ -34,7 +34,8 @@ impl Obligations {
         {
             let mut inputs: Vec<_> = start.inputs.iter().map(|input| input.clamp(0)).collect();
             for (wire, value) in context.solver.start_inputs(start)? {
-                inputs[start.inputs.partition_point(|it| it.wire < wire)] = as_word(&value, start.circuit.sort(wire));
+                inputs[start.inputs.partition_point(|it| it.wire < wire)] =
+                    number_word(&value, start.circuit.sort(wire));
             }
             around.explorer.follow(around.system, None, inputs, context.solver.budget());
             found = Some(nearest(around.explorer).ok_or_else(lost)?);
@@ -66,7 +67,7 @@ impl Obligations {
                 (obligation.parent.map(|it| &self.all[it].cube), around.explorer.last_inputs(round, sample));
             let inputs = |values: &Values| {
                 let own = |(input, usual): (&Input, &i64)| match context.part.has.contains(input.wire) {
-                    true => as_word(&values[input.wire], round.circuit.sort(input.wire)),
+                    true => number_word(&values[input.wire], round.circuit.sort(input.wire)),
                     false => *usual,
                 };
                 Vec::from_iter(round.inputs.iter().zip(&usual).map(own))
@@ -138,8 +139,4 @@ impl Obligations {
         self.withdraw(own);
         Ok(())
     }
-}
-
-fn as_word(value: &Rational, sort: &Sort) -> i64 {
-    word(&if *sort == Sort::Real { Value::Real(value.clone()) } else { Value::Int(value.floor()) }).unwrap_or(0)
 }

@@ -8,8 +8,9 @@ use super::generalise::{Generaliser, Offence};
 use super::preimage::Preimage;
 use super::selection::Selector;
 use crate::engine::simulation::Explorer;
-use crate::engine::transition::{Circuit, Cube, Literal, ROUND, START, TransitionSystem, Wire, number, word};
+use crate::engine::transition::{Circuit, Cube, Literal, ROUND, START, TransitionSystem, Wire, number};
 use crate::exec::Bindings;
+use crate::exec::nearest_word;
 use crate::exec::word_value;
 use crate::ir::Check;
 use crate::logic::{Sort, Term, Value};
@@ -363,6 +364,6 @@ fn inputs(system: &TransitionSystem, stage: usize, session: &mut Session) -> Res
     Ok(session
         .values(&terms)?
         .iter()
-        .map(|found| found.as_ref().and_then(Term::as_value).and_then(word).unwrap_or(0))
+        .map(|found| found.as_ref().and_then(Term::as_value).and_then(nearest_word).unwrap_or(0))
         .collect())
 }

@@ -2,6 +2,7 @@
 //! alone, so the result is the same however the turns are spread over cores and time.
 
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashSet;
 
 use super::schedule::{Schedule, Turn};
 use crate::engine::attempt::Knowledge;
@@ -35,6 +36,8 @@ struct Lane {
     /// In the turns that have ended.
     used: Work,
     running: Option<Budget>,
+    /// Each with the work that it had done by then.
+    decided: Vec<(Work, Check)>,
 }
 
 struct Finding {
@@ -101,6 +104,10 @@ impl<'a> Board<'a> {
         let (lane, budget) = (&mut self.lanes[self.turns[number].lane], whole.granting(self.turns[number].work));
         let mut known = lane.known.take()?;
         (self.progress[number], lane.running) = (Progress::Running, Some(budget.clone()));
+        let Turn { lane, once_other_has, .. } = self.turns[number];
+        let decided = self.lanes[1 - lane].decided.iter().filter(|(after, _)| *after < once_other_has);
+        let decided = FxHashSet::from_iter(decided.map(|(_, check)| check));
+        known.open.retain(|check| !decided.contains(check));
         if self.precedence == Precedence::Time {
             known.open.retain(|check| self.open.contains_key(check));
             known.invariants.extend(self.invariants.iter().cloned());
@@ -111,7 +118,8 @@ impl<'a> Board<'a> {
     pub fn end(&mut self, number: usize, known: Knowledge) {
         let own = self.turns[number].lane;
         self.invariants.extend(known.invariants.iter().cloned());
-        self.lanes[own] = Lane { known: Some(known), used: self.lanes[own].clock(), running: None };
+        let lane = &mut self.lanes[own];
+        (lane.known, lane.used, lane.running) = (Some(known), lane.clock(), None);
         self.progress[number] = Progress::Ended;
         self.drop_needless_turns();
     }
@@ -131,7 +139,9 @@ impl<'a> Board<'a> {
     }
 
     pub fn add(&mut self, turn: usize, checks: &[Check], outcome: &Outcome) {
-        let after = self.lanes[self.turns[turn].lane].clock();
+        let lane = &mut self.lanes[self.turns[turn].lane];
+        let after = lane.clock();
+        lane.decided.extend(checks.iter().map(|check| (after, check.clone())));
         let rank = |turn: usize, after: Work| ((self.precedence == Precedence::Work).then_some(after), turn);
         for check in checks {
             let is_beaten = |it: &Finding| rank(turn, after) < rank(it.turn, it.after);

@@ -51,13 +51,13 @@ pub struct Schedule {
     size: usize,
 }
 
-/// The two lanes of a round work side by side, and share what they know only when it ends.
+/// The two lanes of a round work side by side, and share their lemmas only when it ends.
 #[derive(Clone, Copy, Debug)]
 pub struct Turn {
     pub lane: usize,
     pub kind: EngineKind,
     pub work: Work,
-    /// It takes place only if, and once, the other lane has done so much.
+    /// It takes place only if, and once, the other lane has done so much. It leaves out what that had decided by then.
     pub once_other_has: Work,
 }
 

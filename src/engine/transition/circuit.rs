@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::exec::ONE;
+use crate::exec::{ONE, nearest_word};
 use crate::logic::{Integer, Linear, Operator, Rational, Sort, Term, TermKind, Value};
 
 /// The position of a gate, and of its value.
@@ -39,18 +39,6 @@ pub struct Circuit {
     pub free: Vec<Wire>,
     wires: FxHashMap<Term, Wire>,
     meanings: FxHashMap<Term, Term>,
-}
-
-pub fn word(value: &Value) -> Option<i64> {
-    let clamped =
-        |number: &Integer| i64::try_from(number).unwrap_or(if *number < Integer::ZERO { i64::MIN } else { i64::MAX });
-    match value {
-        Value::Bool(truth) => Some(i64::from(*truth)),
-        Value::Enum(_, member) => Some(*member as i64),
-        Value::Int(number) => Some(clamped(number)),
-        Value::Real(number) => Some(clamped(&(number * Rational::from(ONE)).round())),
-        _ => None,
-    }
 }
 
 /// A truth value is 0 or 1, and a member of an enum is its position.
@@ -165,7 +153,7 @@ impl Circuit {
         let wire = match (term.kind(), self.meanings.get(term).cloned()) {
             _ if !matches!(term.sort(), Sort::Bool | Sort::Int | Sort::Real | Sort::Enum(_)) => return None,
             (_, Some(meaning)) => self.wire(&meaning)?,
-            (TermKind::Value(value), _) => self.add(Gate::Constant(word(value)?), term),
+            (TermKind::Value(value), _) => self.add(Gate::Constant(nearest_word(value)?), term),
             _ if let Some(plainer) = self.wrapped(term).or_else(|| term.bit_by_remainder()) => self.wire(&plainer)?,
             (TermKind::Operation(operator, operands), _) => self.operation(term, operator, operands)?,
             _ if term.children().is_empty() => {

@@ -6,7 +6,7 @@ mod cube;
 mod inputs;
 mod system;
 
-pub use circuit::{Circuit, Gate, Wire, number, word};
+pub use circuit::{Circuit, Gate, Wire, number};
 pub use cube::{Bound, Cube, Factors, Literal, add_scaled};
 pub use inputs::{Dice, Input, thresholds};
 pub use system::{INNER_ROUNDS, ROUND, START, Stage, TransitionSystem, inner_rounds};
