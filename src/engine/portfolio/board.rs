@@ -4,23 +4,12 @@
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
-use super::schedule::{Schedule, Turn};
+use super::schedule::{Precedence, Schedule, Turn};
 use crate::engine::attempt::Knowledge;
 use crate::engine::outcome::Outcome;
 use crate::ir::Check;
 use crate::logic::Term;
 use crate::smt::{Budget, Work};
-
-/// Which of two findings for one check counts.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Precedence {
-    /// That of the earlier turn.
-    Turn,
-    /// That for which its lane had done less work.
-    Work,
-    /// The first. Lanes then also learn from each other between their turns.
-    Time,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Progress {

@@ -5,7 +5,6 @@
 //! itself and as much work as the others really use. Any other engine goes to the lane that has less work so far,
 //! except in the first round, which mostly ends before a second solver could start.
 
-use super::board::Precedence;
 use crate::engine::attempt::Engine;
 use crate::engine::axioms::Axioms;
 use crate::engine::bdd::BddReachability;
@@ -38,6 +37,17 @@ pub enum EngineKind {
     Simulation,
     Concrete,
     Axioms,
+}
+
+/// Which of two findings for one check counts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Precedence {
+    /// That of the earlier turn.
+    Turn,
+    /// That for which its lane had done less work.
+    Work,
+    /// The first. Lanes then also learn from each other between their turns.
+    Time,
 }
 
 /// The rounds of the schedule that a search goes through.

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
-use super::board::{Board, Precedence};
+use super::board::Board;
 use super::resources::Portfolio;
-use super::schedule::{Effort, EngineKind, MOST_ROUNDS, Schedule, Turn};
+use super::schedule::{Effort, EngineKind, MOST_ROUNDS, Precedence, Schedule, Turn};
 use crate::engine::attempt::{Attempt, Engine, Knowledge, Problem};
 use crate::engine::outcome::{Doubt, Obstacle, Outcome};
 use crate::engine::recall::{Repair, replay};
