@@ -16,7 +16,7 @@ use crate::kernel::{Clauses, Counterexample, Cuts, Evidence, Lemmas, Method, Que
 use crate::logic::{Sort, Term};
 use crate::smt::{Budget, Pool, Session, Stop, Work};
 
-const FOR_A_REPLAY: Work = Work::thousands(2_000);
+const FOR_A_REPLAY: Work = Work::thousands(10_000);
 
 /// Mends the lemmas of an earlier version.
 #[derive(Default)]

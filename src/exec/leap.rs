@@ -133,7 +133,14 @@ impl Motion {
 
     /// Satisfiable unless each repetition can take the edges of the round, and changes what the round did. `state`
     /// is the one after the round.
-    pub(super) fn doubt(&self, machine: &Machine, state: &State, leap: &Leap, path: &[Step], world: &World) -> Term {
+    pub(super) fn doubt(
+        &self,
+        machine: &Machine,
+        state: &State,
+        leap: &Leap,
+        path: &[Step],
+        world: &mut World,
+    ) -> Term {
         let (count, holds) = (Leap::repetitions().term(), self.condition(machine, state, leap, path, world));
         Term::all([Term::integer(0).at_most(&count), count.less(&Term::integer(leap.times)), holds.negated()])
     }
@@ -145,7 +152,7 @@ impl Motion {
         state: &State,
         leap: &Leap,
         path: &[Step],
-        world: &World,
+        world: &mut World,
     ) -> Term {
         let count = Leap::repetitions().term();
         let after = |count: &Term| {
@@ -159,13 +166,13 @@ impl Motion {
             moved
         };
         let (mut actual, expected) = (after(&count), after(&count.plus(&Term::integer(1))));
-        let mut world = World { facts: world.facts.clone(), obligations: Vec::new() };
-        let is_taken =
-            path[leap.round.clone()].iter().all(|it| machine.take(&mut actual, *it, &mut world, &mut Silent));
+        let earlier = std::mem::take(&mut world.obligations);
+        let is_taken = path[leap.round.clone()].iter().all(|it| machine.take(&mut actual, *it, world, &mut Silent));
+        let obligations = std::mem::replace(&mut world.obligations, earlier);
         let pairs = machine.variables(&actual).zip(machine.variables(&expected));
-        let pairs = pairs.map(|((_, one), (_, other))| [one, other].map(|it| settled(it, &world)));
+        let pairs = pairs.map(|((_, one), (_, other))| [one, other].map(|it| settled(it, world)));
         let agree = pairs.filter(|[one, other]| one != other).map(|[one, other]| one.term().equals(&other.term()));
-        Term::all(agree.chain(world.obligations.iter().cloned()).chain([is_taken.into()]))
+        Term::all(agree.chain(obligations).chain([is_taken.into()]))
     }
 }
 

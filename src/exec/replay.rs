@@ -36,7 +36,7 @@ pub fn replay_leaping(
             if leap.period == 0 || starts.count() != leap.period {
                 return Err("a leap does not repeat whole ticks".into());
             }
-            doubts.push(motion.doubt(&machine, &state, leap, path, &world));
+            doubts.push(motion.doubt(&machine, &state, leap, path, &mut world));
             motion.repeat(&machine, &mut state, leap.times);
         }
         if !machine.outgoing(&state).any(|possible| possible == *step) {

@@ -43,7 +43,7 @@ impl Stride {
         let motion = Motion::between(&walker.machine, before, state, &walker.world);
         // A float does not move steadily for long. The one real that always does is the clock.
         let motion = motion.filter(|it| it.moving_reals() <= 1 || !walker.machine.program.has_floats());
-        let condition = motion.as_ref().map(|it| it.condition(&walker.machine, state, &whole, path, &walker.world));
+        let condition = motion.as_ref().map(|it| it.condition(&walker.machine, state, &whole, path, &mut walker.world));
         let leap = Leap { times: condition.map_or(0, |it| lasting(&it, whole.times)), ..whole };
         let is_worthwhile = leap.times > 0 && (leap.times == whole.times || leap.skipped_ticks() >= SHORTEST_LEAP);
         let Some(motion) = motion.filter(|_| is_worthwhile) else {

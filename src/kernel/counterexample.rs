@@ -8,6 +8,9 @@ use crate::ir::{Check, Program};
 use crate::logic::{Sort, Term};
 use crate::smt::{Budget, Lease, Session, Stop};
 
+/// A solver refutes a few at a time far sooner than a long disjunction.
+const DOUBTS_TOGETHER: usize = 4;
+
 type Deferred<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
 
 #[derive(Debug)]
@@ -73,9 +76,13 @@ pub fn confirm(
     }
     let (world, doubts) =
         replay_leaping(program, (&witness.path, &leaps), witness.facts, &mut Silent).map_err(|why| rejected(&why))?;
-    if !doubts.is_empty() && !Session::new(lease, budget).refutes(&[Term::some(doubts)])? {
-        return Err(rejected("it leaps over a tick that goes another way"));
+    let mut session = Session::new(lease, budget);
+    for some in doubts.chunks(DOUBTS_TOGETHER) {
+        if !session.refutes(&[Term::some(some.iter().cloned())])? {
+            return Err(rejected("it leaps over a tick that goes another way"));
+        }
     }
+    drop(session);
     let check = witness.path.last().and_then(|step| program.edge(*step).check());
     let check = check.ok_or(rejected("it ends at no error location"))?;
     if program.axioms.iter().chain(&world.obligations).any(Term::has_floats) {
