@@ -80,7 +80,10 @@ impl Run<'_> {
     pub fn illustrate_until(&self, ended: &Receiver<()>) {
         let (mut covers, are_due) = (never::<Arc<Counterexample>>(), after(BEFORE_COVERS));
         loop {
-            while self.gallery.is_crowded() && ended.recv_timeout(LULL) == Err(RecvTimeoutError::Timeout) {}
+            while self.gallery.is_crowded()
+                && !self.portfolio.pool.has_spare_core()
+                && ended.recv_timeout(LULL) == Err(RecvTimeoutError::Timeout)
+            {}
             select_biased! {
                 recv(ended) -> _ => break,
                 recv(self.gallery.failures.1) -> found => found.iter().for_each(|it| self.illustrate_in_time(it)),

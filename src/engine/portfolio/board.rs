@@ -81,6 +81,14 @@ impl<'a> Board<'a> {
         self.open.is_empty()
     }
 
+    /// An engine that has a lane to itself pays back what it has overdrawn.
+    fn work_for(&self, number: usize) -> Work {
+        let Turn { lane, kind, work, .. } = self.turns[number];
+        let so_far = || self.turns[..=number].iter().filter(|turn| turn.lane == lane);
+        let left = so_far().map(|turn| turn.work.0).sum::<u64>().saturating_sub(self.lanes[lane].used.0);
+        if so_far().all(|turn| turn.kind == kind) { work.min(Work(left)) } else { work }
+    }
+
     /// Starts the first turn that is due, with its budget and with what its lane knows.
     pub fn start(&mut self, whole: &Budget) -> Option<(usize, Budget, Knowledge)> {
         let is_due = |at: &usize| {
@@ -90,7 +98,7 @@ impl<'a> Board<'a> {
                 && self.lanes[1 - lane].clock() >= once_other_has
         };
         let number = (0..self.turns.len()).find(is_due)?;
-        let (lane, budget) = (&mut self.lanes[self.turns[number].lane], whole.granting(self.turns[number].work));
+        let (budget, lane) = (whole.granting(self.work_for(number)), &mut self.lanes[self.turns[number].lane]);
         let mut known = lane.known.take()?;
         (self.progress[number], lane.running) = (Progress::Running, Some(budget.clone()));
         let Turn { lane, once_other_has, .. } = self.turns[number];
