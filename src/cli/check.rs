@@ -10,7 +10,7 @@ use std::thread;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::json;
+use serde_json::Value;
 
 use super::files::unreadable;
 use super::import::{self, Imported};
@@ -175,7 +175,10 @@ fn check_all(arguments: &Arguments, verifier: &Arc<Verifier>, budget: &Budget, r
         _ if missing.is_some() && verdicts.iter().all(|verdict| *verdict == Verdict::Verified) => String::new(),
         Format::Human if files.len() > 1 => summary(&verdicts),
         Format::Human => String::new(),
-        Format::Json => format!("{}\n", json!({"version": verify::json::VERSION, "files": elements})),
+        Format::Json => format!(
+            "{}\n",
+            Value::from_iter([("version", Value::from(verify::json::VERSION)), ("files", elements.into())])
+        ),
         Format::Sarif => format!("{:#}\n", sarif::log(elements)),
     });
     match trouble.or(missing) {
@@ -195,7 +198,7 @@ fn human_report(checked: &Checked, arguments: &Arguments) -> String {
         }
 }
 
-fn json_report(checked: &Checked, arguments: &Arguments) -> serde_json::Value {
+fn json_report(checked: &Checked, arguments: &Arguments) -> Value {
     let mut file = verify::json::file(&checked.report, &checked.path);
     if arguments.rests_on {
         file["unneeded"] = verify::json::unneeded(&checked.report, &checked.path);

@@ -30,14 +30,18 @@ pub fn file(report: &Report, path: &str) -> Value {
             .zip(report.components.iter())
             .map(|(component, result)| writer.component(system, component, result))
     });
-    json!({
+    let mut fields = json!({
         "path": path,
         "verdict": report.verdict.name(),
-        "diagnostics": report.diagnostics.iter().map(|diagnostic| writer.diagnostic(diagnostic)).collect::<Value>(),
-        "checks": report.checks.iter().map(|result| writer.check(result)).collect::<Value>(),
+        "diagnostics": [],
+        "checks": [],
         "sccs": components.collect::<Value>(),
         "tick_steps": report.tick_steps.map(|steps| json!({"max": steps.max, "exact": steps.exact})),
-    })
+    });
+    // `json!` would copy them, and hundreds of traces are large.
+    fields["diagnostics"] = report.diagnostics.iter().map(|diagnostic| writer.diagnostic(diagnostic)).collect();
+    fields["checks"] = report.checks.iter().map(|result| writer.check(result)).collect();
+    fields
 }
 
 pub fn grounds(plan: &Plan, path: &str, grounds: &[Ground]) -> Value {
@@ -155,14 +159,17 @@ impl Writer<'_> {
                 };
                 json!({"method": proof.explanation.method.to_string(), "invariants": proof_invariants(self.plan, proof).into_iter().map(invariant).collect::<Value>()})
             }
-            Some(Outcome::Violated(found)) => json!({
-                "trace": found.trace.steps.iter().map(|step| self.step(step)).collect::<Value>(),
-                "inputs": object(&found.trace.inputs),
-                "values": object(&found.trace.values),
-                "stack": found.trace.stack.iter().map(|site| self.start(self.plan.span(site))).collect::<Value>(),
-                "loop_start": found.trace.loop_start,
-            "timeline": found.timeline.get().and_then(Option::as_ref).map(|it| self.timeline(it, found.check())),
-            }),
+            Some(Outcome::Violated(found)) => {
+                let (trace, timeline) = (&found.trace, found.timeline.get().and_then(Option::as_ref));
+                Value::from_iter([
+                    ("trace", trace.steps.iter().map(|step| self.step(step)).collect()),
+                    ("inputs", object(&trace.inputs)),
+                    ("values", object(&trace.values)),
+                    ("stack", trace.stack.iter().map(|site| self.start(self.plan.span(site))).collect()),
+                    ("loop_start", trace.loop_start.into()),
+                    ("timeline", timeline.map_or(Value::Null, |it| self.timeline(it, found.check()))),
+                ])
+            }
         }
     }
 
