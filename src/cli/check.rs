@@ -10,7 +10,7 @@ use std::thread;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::Value;
+use serde_json::json;
 
 use super::files::unreadable;
 use super::import::{self, Imported};
@@ -116,7 +116,7 @@ fn check_all(arguments: &Arguments, verifier: &Arc<Verifier>, budget: &Budget, r
     let bar =
         if files.len() > 1 { ProgressBar::new(files.len() as u64).with_style(style) } else { ProgressBar::hidden() };
     let (mut verdicts, mut elements, mut trouble) = (Vec::new(), Vec::new(), None);
-    let mut names = Vec::new();
+    let (mut names, mut reports) = (Vec::new(), Vec::new());
     let mut written = ExitCode::SUCCESS;
     in_order(
         &files,
@@ -154,7 +154,7 @@ fn check_all(arguments: &Arguments, verifier: &Arc<Verifier>, budget: &Budget, r
                 _ if is_passed_over => {}
                 Format::Human if written != ExitCode::SUCCESS => {}
                 Format::Human => written = bar.suspend(|| print(&human_report(&checked, arguments))),
-                Format::Json => elements.push(json_report(&checked, arguments)),
+                Format::Json => reports.push(json_report(&checked, arguments)),
                 Format::Sarif => elements.extend(sarif::results(&checked)),
             }
             bar.set_message(checked.path);
@@ -175,10 +175,7 @@ fn check_all(arguments: &Arguments, verifier: &Arc<Verifier>, budget: &Budget, r
         _ if missing.is_some() && verdicts.iter().all(|verdict| *verdict == Verdict::Verified) => String::new(),
         Format::Human if files.len() > 1 => summary(&verdicts),
         Format::Human => String::new(),
-        Format::Json => format!(
-            "{}\n",
-            Value::from_iter([("version", Value::from(verify::json::VERSION)), ("files", elements.into())])
-        ),
+        Format::Json => format!("{{\"files\":[{}],\"version\":{}}}\n", reports.join(","), verify::json::VERSION),
         Format::Sarif => format!("{:#}\n", sarif::log(elements)),
     });
     match trouble.or(missing) {
@@ -198,13 +195,13 @@ fn human_report(checked: &Checked, arguments: &Arguments) -> String {
         }
 }
 
-fn json_report(checked: &Checked, arguments: &Arguments) -> Value {
+fn json_report(checked: &Checked, arguments: &Arguments) -> String {
     let mut file = verify::json::file(&checked.report, &checked.path);
-    if arguments.rests_on {
-        file["unneeded"] = verify::json::unneeded(&checked.report, &checked.path);
-    }
-    checked.imported.iter().for_each(|imported| imported.relocate(&mut file));
-    file
+    file.unneeded = arguments.rests_on.then(|| verify::json::unneeded(&checked.report, &checked.path));
+    let Some(imported) = &checked.imported else { return serde_json::to_string(&file).expect("all keys are text") };
+    let mut file = json!(file);
+    imported.relocate(&mut file);
+    file.to_string()
 }
 
 fn summary(verdicts: &[Verdict]) -> String {

@@ -25,7 +25,7 @@ impl Backend {
         self.with_results(&document.uri, |file| {
             let report = file.reports.borrow().clone()?;
             let path = super::path_of(&file.uri).map_or(file.uri.to_string(), |path| path.display().to_string());
-            let mut results = verify::json::file(&report, &path);
+            let mut results = json!(verify::json::file(&report, &path));
             results["version"] = file.version.into();
             results["execution_ids"] = executions::ids(&report);
             Some(results)

@@ -1,5 +1,6 @@
 //! A report as JSON, version 1. Fields may be added, but none is removed or changes its meaning.
 
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::narration::{Invariant, proof_invariants, step_text, witness_steps};
@@ -16,32 +17,51 @@ use crate::text::Span;
 
 pub const VERSION: u32 = 1;
 
+#[derive(Clone, Copy)]
 struct Writer<'a> {
     plan: &'a Plan,
     path: &'a str,
 }
 
-pub fn file(report: &Report, path: &str) -> Value {
+/// A list whose items are made as it is written, since hundreds of traces are large.
+struct Items<'a>(usize, Box<dyn Fn(usize) -> Value + 'a>);
+
+impl Serialize for Items<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq((0..self.0).map(&self.1))
+    }
+}
+
+#[derive(Serialize)]
+pub struct File<'a> {
+    checks: Items<'a>,
+    diagnostics: Items<'a>,
+    path: &'a str,
+    sccs: Value,
+    tick_steps: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unneeded: Option<Value>,
+    verdict: &'static str,
+}
+
+pub fn file<'a>(report: &'a Report, path: &'a str) -> File<'a> {
     let writer = Writer { plan: &report.plan, path };
     let components = report.plan.system.iter().flat_map(|system| {
         system
             .components
             .iter()
             .zip(report.components.iter())
-            .map(|(component, result)| writer.component(system, component, result))
+            .map(move |(component, result)| writer.component(system, component, result))
     });
-    let mut fields = json!({
-        "path": path,
-        "verdict": report.verdict.name(),
-        "diagnostics": [],
-        "checks": [],
-        "sccs": components.collect::<Value>(),
-        "tick_steps": report.tick_steps.map(|steps| json!({"max": steps.max, "exact": steps.exact})),
-    });
-    // `json!` would copy them, and hundreds of traces are large.
-    fields["diagnostics"] = report.diagnostics.iter().map(|diagnostic| writer.diagnostic(diagnostic)).collect();
-    fields["checks"] = report.checks.iter().map(|result| writer.check(result)).collect();
-    fields
+    File {
+        checks: Items(report.checks.len(), Box::new(move |at| writer.check(&report.checks[at]))),
+        diagnostics: Items(report.diagnostics.len(), Box::new(move |at| writer.diagnostic(&report.diagnostics[at]))),
+        path,
+        sccs: components.collect(),
+        tick_steps: report.tick_steps.map(|steps| json!({"max": steps.max, "exact": steps.exact})),
+        unneeded: None,
+        verdict: report.verdict.name(),
+    }
 }
 
 pub fn grounds(plan: &Plan, path: &str, grounds: &[Ground]) -> Value {
