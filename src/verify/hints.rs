@@ -9,7 +9,7 @@ use super::emptiness::{Emptiness, can_block};
 use super::run::{Run, subject};
 use super::{Report, Verdict};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::engine::{Outcome, Subject, locked, parallel};
+use crate::engine::{Coverage, Outcome, Subject, locked, parallel};
 use crate::ir::{Action, Check, CheckKind, INITIAL, Role, Shape};
 use crate::phase::{Demand, System};
 use crate::text::FileId;
@@ -39,28 +39,42 @@ impl Run<'_> {
         else {
             return;
         };
-        let has_bodies = system.has_bodies();
-        if let Some(program) = (system.phases.len() <= MOST_PHASES_SURVEYED).then(|| self.plan.ticks()).flatten() {
-            let ends = |result: &super::ComponentResult| result.is_accepted();
-            let work = if has_bodies { SURVEY_WORK } else { BRIEF_SURVEY_WORK };
-            let ticks = Subject::system(program);
-            let survey =
-                self.portfolio.survey(&ticks, report.components.iter().all(ends), work, has_bodies, self.budget);
-            self.record(|findings| findings.survey = Some(survey));
+        let Some(program) = (system.phases.len() <= MOST_PHASES_SURVEYED).then(|| self.plan.ticks()).flatten() else {
+            return;
+        };
+        let ticks = Subject::system(program);
+        let is_verified = report.verdict == Verdict::Verified && self.selection.is_everything();
+        let survey = || self.survey(system, &ticks, report);
+        let claims = || {
             self.find_empty_claims(system, &ticks, &proved);
             self.find_restatements(&ticks, report);
-            if system.conventions.has_branches && report.verdict == Verdict::Verified && self.selection.is_everything()
-            {
+        };
+        let code = || {
+            if is_verified && system.conventions.has_branches {
                 self.find_dead_branches(&ticks);
             }
-            if report.verdict == Verdict::Verified && self.selection.is_everything() {
+            if is_verified {
                 let updates = system.nodes.iter().filter_map(|node| node.update.as_ref());
-                self.find_empty_proofs(
-                    &ticks,
-                    &updates.flat_map(|update| update.procedure.checks()).collect::<Vec<_>>(),
-                );
+                self.find_empty_proofs(&ticks, &Vec::from_iter(updates.flat_map(|update| update.procedure.checks())));
             }
-        }
+        };
+        parallel(&[&claims as &(dyn Fn() + Sync), &survey, &code], |job| job());
+    }
+
+    fn survey(&self, system: &System, ticks: &Subject, report: &Report) {
+        let is_straight = system.phases.iter().all(|phase| phase.transitions.len() == 1)
+            && system.structure.branching.is_empty()
+            && system.components.is_empty()
+            && system.structure.longest_path(&[]) == system.phases.len();
+        // In a verified system some tick finishes.
+        let survey = if is_straight && report.verdict == Verdict::Verified {
+            Arc::new(Coverage { tick_steps: Some(system.phases.len()), ..Coverage::default() })
+        } else {
+            let (ends, has_bodies) = (report.components.iter().all(|it| it.is_accepted()), system.has_bodies());
+            let work = if has_bodies { SURVEY_WORK } else { BRIEF_SURVEY_WORK };
+            self.portfolio.survey(ticks, ends, work, has_bodies, self.budget)
+        };
+        self.record(|findings| findings.survey = Some(survey));
     }
 
     fn find_empty_proofs(&self, subject: &Subject, checks: &[Check]) {

@@ -304,3 +304,15 @@ fn each_of_many_loops_in_a_tick_gets_its_own_invariant() {
     let report = system(&format!("{ends}{}", String::from_iter(stations)));
     assert_eq!(report["verdict"], "verified", "{:#}", report["diagnostics"]);
 }
+
+#[test]
+fn a_phase_that_no_execution_enters_does_not_count_for_the_length_of_a_tick() {
+    let report = system(
+        "node Plant { var is_odd: bool = false; update { is_odd := false; } }
+         initial phase first { run Plant; if (Plant.is_odd) goto second; else goto third; }
+         phase second { goto third; }
+         phase third { terminate; }
+         invariant !Plant.is_odd;",
+    );
+    assert_eq!(report["tick_steps"], json!({"max": 2, "exact": true}));
+}
