@@ -2,6 +2,7 @@
 //! rounds and, when the state is finite, the absence of a lasso.
 
 use std::cell::LazyCell;
+use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex};
 
 use super::ranking::{Rounds, is_large};
@@ -20,6 +21,12 @@ const FITTING: Work = Work::thousands(1_000);
 /// Each argument gets so many rounds of the schedule before the next has its turn.
 const ROUNDS: [usize; 5] = [2, 3, 4, 5, 64];
 const BOUNDS: [usize; 4] = [16, 256, 4_096, 65_536];
+/// A wait that lasts for a whole sequence is a sum of its presets. A bound of so many times the largest costs no more
+/// to prove than a tight one.
+const PRESETS_IN_A_WAIT: usize = 64;
+const PRESETS: RangeInclusive<usize> = 100..=1 << 24;
+/// Before that bound is tried. A ranking function for a sequence is seldom found.
+const FIRST_RANKINGS: usize = 6;
 
 struct Strategy<'a> {
     portfolio: &'a Portfolio,
@@ -129,6 +136,7 @@ impl Strategy<'_> {
         if let Some(reduction) = found.is_none().then(|| self.goal.ranked(program, &[])).flatten() {
             seen.sample(self.goal, &reduction, &self.budget.granting(SAMPLING));
         }
+        let generous = self.generous_bound().filter(|_| most_rounds > ROUNDS[0]);
         for rounds in ROUNDS.into_iter().filter(|rounds| *rounds <= most_rounds) {
             if found.is_some() || self.budget.is_out_of_time() {
                 break;
@@ -137,9 +145,14 @@ impl Strategy<'_> {
                 seen.solved(&mut self.portfolio.pool.lease(self.budget).ok()?, &self.budget.granting(FITTING))
             };
             let is_wait = self.goal.is_across_ticks();
+            let tries = if rounds == ROUNDS[0] && generous.is_some() { FIRST_RANKINGS } else { MOST_RANKINGS };
+            let bounds = &BOUNDS[..rounds.min(BOUNDS.len())];
             found = self
-                .rank(&mut seen, rounds, |seen| seen.ranking())
-                .or_else(|| if is_wait { self.bound(rounds, rounds) } else { self.rank(&mut seen, rounds, solve) })
+                .rank(&mut seen, (rounds, tries), |seen| seen.ranking())
+                .or_else(|| self.bound(&[BOUNDS[0], generous?], rounds + 1))
+                .or_else(|| {
+                    if is_wait { self.bound(bounds, rounds) } else { self.rank(&mut seen, (rounds, tries), solve) }
+                })
                 .or_else(|| by_lasso(rounds))
                 .or_else(|| {
                     (!lasso.can_prove())
@@ -149,8 +162,8 @@ impl Strategy<'_> {
                 seen.fitted(&mut self.portfolio.pool.lease(self.budget).ok()?, &self.budget.granting(FITTING))
             };
             found = found
-                .or_else(|| (!is_wait).then(|| self.bound(1, rounds))?)
-                .or_else(|| (!is_wait || rounds > 2).then(|| self.rank(&mut seen, rounds, fit))?);
+                .or_else(|| (!is_wait).then(|| self.bound(&BOUNDS[..1], rounds))?)
+                .or_else(|| (!is_wait || rounds > 2).then(|| self.rank(&mut seen, (rounds, tries), fit))?);
         }
         found.unwrap_or_else(|| Outcome::Unknown(Arc::new(Doubt { missing: Some("ranking function"), ..doubt })))
     }
@@ -158,13 +171,13 @@ impl Strategy<'_> {
     fn rank(
         &self,
         seen: &mut Rounds,
-        rounds: usize,
+        (rounds, tries): (usize, usize),
         propose: impl Fn(&mut Rounds) -> Option<Vec<Term>>,
     ) -> Option<Outcome> {
         let mark = self.goal.graph(self.ticks.program).landmarks.get(&self.goal.head);
         let mut stated = mark.map(|mark| mark.measure.clone()).filter(|measure| !measure.is_empty());
         let has_stated = stated.is_some();
-        for _ in 0..MOST_RANKINGS {
+        for _ in 0..tries {
             let (is_stated, terms) = (stated.is_some(), stated.take().or_else(|| propose(seen))?);
             let Some(reduction) = self.goal.ranked(self.ticks.program, &terms) else { continue };
             match self.ask(&reduction, "ranking", rounds) {
@@ -185,9 +198,21 @@ impl Strategy<'_> {
         None
     }
 
-    fn bound(&self, tries: usize, rounds: usize) -> Option<Outcome> {
+    /// None unless the cycle is a wait in a system with long presets.
+    fn generous_bound(&self) -> Option<usize> {
+        let mut largest = None;
+        for term in self.ticks.program.edges().flat_map(|edge| edge.action.terms()) {
+            term.visit(&mut |part| {
+                let number = part.as_value().and_then(|it| usize::try_from(it.as_integer()?).ok());
+                largest = largest.max(number.filter(|it| PRESETS.contains(it)));
+            });
+        }
+        largest.filter(|_| self.goal.is_across_ticks()).map(|it| (PRESETS_IN_A_WAIT * it).next_power_of_two())
+    }
+
+    fn bound(&self, bounds: &[usize], rounds: usize) -> Option<Outcome> {
         let method = if self.goal.is_across_ticks() { Method::BoundedWait } else { Method::BoundedLoop };
-        for most in BOUNDS.into_iter().take(tries) {
+        for &most in bounds {
             let reduction = self.goal.bounded(self.ticks.program, most)?;
             match self.ask(&reduction, "bound", rounds) {
                 Outcome::Proved(proof) => return reduction.ends(proof, method(most)).map(Outcome::Proved),
