@@ -8,9 +8,9 @@ use biodivine_lib_bdd::{Bdd, BddPartialValuation, BddVariable, BddVariableSet};
 use indexmap::IndexMap;
 
 use super::{
-    Assumed, Clauses, Code, Coding, Counterexample, Cuts, Encoding, Evidence, Explanation, Goal, LivenessToSafety,
-    Method, PhasePath, PhaseState, Picks, Proof, Question, Round, Slicer, Unstopped, Weakened, certify, confirm, goals,
-    replay_path,
+    Assumed, Clauses, Code, Coding, Counterexample, Cuts, Encoding, Established, Evidence, Explanation, Goal,
+    LivenessToSafety, Method, PhasePath, PhaseState, Picks, Proof, Question, Round, Slicer, Unstopped, Weakened,
+    certify, confirm, goals, replay_path,
 };
 use crate::db::Workspace;
 use crate::exec::{Abridged, Facts, Leap, Machine, Motion, Silent, Witness, World};
@@ -97,6 +97,30 @@ fn invariants() {
     assert!(!accepts(even.and(&foreign.or(&foreign.negated()))), "it names a variable of the clauses");
     assert!(!accepts(i), "it is no condition");
     assert!(!case.accepts(case.invariant(INITIAL, Term::from(false), 0)), "nothing is assumed at the start");
+}
+
+#[test]
+fn established_lemmas() {
+    let counting = |step: i32| {
+        Case::of(&format!("procedure p() {{ var i: int; i := 0; while (*) {{ i := i + {step}; }} assert i != 7; }}"))
+    };
+    let (case, other, established) = (counting(2), counting(1), &mut Established::default());
+    let mut accepts = |case: &Case, lemmas: &[&Term]| {
+        let clauses = Clauses::new(case.question.searched(), Cuts::default());
+        let evidence = Arc::new(Evidence::invariants(&clauses, vec![lemmas.iter().copied().cloned().collect()], 0));
+        let offer = (&evidence, Explanation::default());
+        solve(|lease, budget| case.question.prove_beyond(established, &case.checks, offer, lease, budget))
+            .is_ok_and(|proof| !proof.checks().is_empty())
+    };
+    let i = case.variable("i").term();
+    let (even, not_seven) = (i.modulo(2).equals(&int(0)), i.equals(&int(7)).negated());
+    assert!(!accepts(&case, &[&not_seven]));
+    assert!(!accepts(&case, &[&not_seven]), "a refusal establishes nothing");
+    assert!(accepts(&case, &[&even]));
+    assert!(!accepts(&case, &[&even, &i.at_most(&int(6))]), "a new lemma is checked");
+    assert!(!accepts(&other, &[&even]), "it was established of another program");
+    assert!(accepts(&case, &[&even, &not_seven]));
+    assert!(!accepts(&case, &[&not_seven]), "it lacks the lemma that it rested on");
 }
 
 #[test]

@@ -24,7 +24,7 @@ pub struct Obligation {
 /// Clauses with a candidate solution.
 pub(super) struct Argument {
     pub clauses: Clauses,
-    lemmas: Lemmas,
+    pub lemmas: Lemmas,
 }
 
 impl Argument {
@@ -49,11 +49,11 @@ impl Argument {
         Ok(Argument { clauses, lemmas })
     }
 
-    /// Those of `checks` that the lemmas exclude, if they are inductive.
-    pub fn confirm(&self, checks: &[Check], depth: usize, session: &mut Session) -> Result<Vec<Check>, Stop> {
+    /// That these of its lemmas hold at first, and are kept where all hold.
+    pub fn confirm_kept(&self, some: &Lemmas, session: &mut Session) -> Result<(), Stop> {
         session.assert(&*self.clauses.program.axioms);
         for block in &self.clauses.blocks {
-            let mut goals = self.clauses.preservation(block, &self.lemmas);
+            let mut goals = self.clauses.preservation(block, some);
             if let Some(nearby) = self.clauses.nearby(block, &self.lemmas) {
                 goals.retain(|goal| nearby.refutes(std::slice::from_ref(goal), session) != Ok(true));
             }
@@ -66,15 +66,22 @@ impl Argument {
             }
             session.pop();
         }
+        Ok(())
+    }
+
+    /// Those of `checks` that the lemmas exclude, once the session has found them to be inductive.
+    pub fn confirm(&self, checks: &[Check], depth: usize, session: &mut Session) -> Result<Vec<Check>, Stop> {
         match depth {
-            0 => self.clauses.excluded_given(&self.lemmas, checks, session, |block| self.established(block)),
-            _ if session.refutes(&self.induction(checks, depth)?)? => Ok(checks.to_vec()),
-            _ => Ok(Vec::new()),
+            0 => self.clauses.excluded_given(&self.lemmas, checks, session, |block| self.at_exits(block)),
+            _ => {
+                let [step, base] = self.induction(checks, depth)?;
+                Ok(if session.refutes(&step)? && session.refutes(&base)? { checks.to_vec() } else { Vec::new() })
+            }
         }
     }
 
     /// What a block is known to end with, once the lemmas are shown to be kept. A system's claims are judged there.
-    fn established(&self, block: &Block) -> Vec<Term> {
+    fn at_exits(&self, block: &Block) -> Vec<Term> {
         let exits = block.exits.iter().filter(|_| self.clauses.program.is_system());
         exits
             .map(|exit| {
@@ -94,8 +101,8 @@ impl Argument {
                 all.push((title, [self.clauses.assuming(block, &self.lemmas), vec![goal]].concat()));
             }
         }
-        let step = (depth > 0).then(|| self.induction(checks, depth).ok()).flatten();
-        all.extend(step.map(|formulas| ("the base case and the step hold", formulas)));
+        let cases = (depth > 0).then(|| self.induction(checks, depth).ok()).flatten();
+        all.extend(["the step holds", "the base case holds"].into_iter().zip(cases.into_iter().flatten()));
         if all.is_empty() {
             all.push(("no path of the program leads to the error locations", vec![false.into()]));
         }
@@ -105,18 +112,21 @@ impl Argument {
             .collect()
     }
 
-    /// Satisfiable if a check fails in the first rounds, or in the last of `depth` rounds from where the lemmas hold.
-    fn induction(&self, checks: &[Check], depth: usize) -> Result<Vec<Term>, Stop> {
+    /// That a check fails in the last of `depth` rounds from where the lemmas hold, and that one fails in the first
+    /// rounds. Apart, each has equations that a solver can substitute.
+    fn induction(&self, checks: &[Check], depth: usize) -> Result<[Vec<Term>; 2], Stop> {
         let Clauses { program, predicates, cuts, .. } = &self.clauses;
         let ([graph], true) = (&program.procedures[..], cuts.rounds.is_none()) else {
             return Err(Stop::gave_up("induction needs a program without calls"));
         };
         let graph = stopping_at(graph, checks);
-        let mut unrolling = Unrolling::new(&graph, &cuts.kept);
         let round = |unrolling: &mut Unrolling| {
             Term::some(unrolling.advance().into_iter().filter(|it| checks.contains(&it.check)).map(|it| it.guard))
         };
+        let mut unrolling = Unrolling::new(&graph, &cuts.kept);
         let early = Term::some(Vec::from_iter((0..depth).map(|_| round(&mut unrolling))));
+        let base = [unrolling.definitions(), &[early]].concat();
+        let mut unrolling = Unrolling::new(&graph, &cuts.kept);
         let (encoder, mut anywhere) = (&mut unrolling.encoder, Frontier::new());
         let mut rest = encoder.start();
         for (predicate, lemmas) in predicates.iter().zip(&self.lemmas) {
@@ -128,7 +138,7 @@ impl Argument {
         }
         unrolling.frontier = anywhere;
         let late = (0..depth).fold(Term::from(true), |_, _| round(&mut unrolling));
-        Ok([unrolling.definitions(), &[early.or(&late)]].concat())
+        Ok([[unrolling.definitions(), &[late]].concat(), base])
     }
 }
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::axioms::related_axioms;
+use super::established::Established;
 use super::evidence::Evidence;
 use super::finite;
-
 use super::method::Explanation;
 use super::obligations::{Argument, Obligation};
 use super::proof::{Proof, Proposition};
@@ -69,12 +69,25 @@ impl Question {
         lease: &mut Lease,
         budget: &Budget,
     ) -> Result<Arc<Proof>, Stop> {
-        self.prove_in(&mut Session::new(lease, budget), checks, evidence, explanation)
+        self.prove_beyond(&mut Established::default(), checks, (evidence, explanation), lease, budget)
+    }
+
+    /// The same, without another check of the lemmas that are `established`. Those of the evidence take their place.
+    pub fn prove_beyond(
+        &self,
+        established: &mut Established,
+        checks: &[Check],
+        (evidence, explanation): (&Arc<Evidence>, Explanation),
+        lease: &mut Lease,
+        budget: &Budget,
+    ) -> Result<Arc<Proof>, Stop> {
+        self.prove_in(&mut Session::new(lease, budget), established, checks, evidence, explanation)
     }
 
     fn prove_in(
         &self,
         session: &mut Session,
+        established: &mut Established,
         checks: &[Check],
         evidence: &Arc<Evidence>,
         explanation: Explanation,
@@ -91,7 +104,11 @@ impl Question {
         let proved = match &**evidence {
             _ if !has_error_location => checks.to_vec(),
             Evidence::Invariants { cuts, lemmas, depth } => {
-                Argument::new(self.searched(), cuts, lemmas)?.confirm(checks, *depth, session)?
+                let argument = Argument::new(self.searched(), cuts, lemmas)?;
+                let Argument { clauses, lemmas } = &argument;
+                argument.confirm_kept(&established.left_of(&self.unfolded, clauses, lemmas), session)?;
+                *established = Established::new(&self.unfolded, clauses, lemmas);
+                argument.confirm(checks, *depth, session)?
             }
             Evidence::States(encoding, sets) => {
                 finite::confirm_closed(&self.searched(), checks, encoding, sets, session.budget())?;
@@ -139,6 +156,6 @@ impl<'a, 'p> Prover<'a, 'p> {
         patience: Work,
     ) -> Result<Arc<Proof>, Stop> {
         self.0.set_patience(Some(patience));
-        self.0.scoped(|session| question.prove_in(session, checks, evidence, explanation))
+        self.0.scoped(|session| question.prove_in(session, &mut Established::default(), checks, evidence, explanation))
     }
 }
