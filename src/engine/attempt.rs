@@ -12,7 +12,7 @@ use super::rounding::rounded;
 use super::store::LemmaSet;
 use crate::exec::{Abridged, Bindings};
 use crate::ir::{Check, Program};
-use crate::kernel::{self, Counterexample, Evidence, Explanation, Lemmas, Method, Question, Unfolded};
+use crate::kernel::{self, Counterexample, Established, Evidence, Explanation, Lemmas, Method, Question, Unfolded};
 use crate::logic::Term;
 use crate::smt::{Budget, Lease, Stop, Work};
 
@@ -45,6 +45,17 @@ pub struct Notes {
     pub learnt: std::collections::BTreeMap<String, LemmaSet>,
 }
 
+/// How far IC3 has got with the stated invariants and those that its runs suggest.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum PreludeReach {
+    #[default]
+    Nothing,
+    /// It has those that are inductive.
+    Invariants,
+    /// It has also tried them on each check.
+    Checks,
+}
+
 /// What one lane of engines knows.
 #[derive(Clone, Default)]
 pub struct Knowledge {
@@ -53,6 +64,7 @@ pub struct Knowledge {
     pub lemmas: Lemmas,
     /// What IC3 has proved of the states between ticks.
     pub invariants: IndexSet<Term>,
+    pub prelude: PreludeReach,
     /// Checks that are reachable in an approximation, so that probably only a trace is missing.
     pub doubted: Vec<Check>,
 }
@@ -95,9 +107,13 @@ impl Attempt<'_, '_> {
     }
 
     /// The kernel's work is not cut short by the engine's share, but counts towards it.
+    fn for_the_kernel(&self) -> Work {
+        Work(2 * (self.budget.used().0 + self.budget.work_left().0)).max(LEAST_FOR_THE_KERNEL)
+    }
+
     fn with_kernel<T>(&mut self, check: impl FnOnce(&mut Lease, &Budget) -> T) -> T {
-        let whole = Work(self.budget.used().0 + self.budget.work_left().0);
-        check(self.lease, &self.budget.overdrawn(Work(whole.0 * 2).max(LEAST_FOR_THE_KERNEL)))
+        let budget = self.budget.overdrawn(self.for_the_kernel());
+        check(self.lease, &budget)
     }
 
     /// Returns how many of the checks the kernel accepts the evidence for.
@@ -107,13 +123,27 @@ impl Attempt<'_, '_> {
         evidence: impl Into<Arc<Evidence>>,
         why: Explanation,
     ) -> Result<usize, Stop> {
+        self.prove_beyond(&mut Established::default(), checks, evidence, why)
+    }
+
+    /// The same for an engine that hands in its earlier lemmas again.
+    pub fn prove_beyond(
+        &mut self,
+        established: &mut Established,
+        checks: &[Check],
+        evidence: impl Into<Arc<Evidence>>,
+        why: Explanation,
+    ) -> Result<usize, Stop> {
         let (evidence, problem) = (evidence.into(), self.problem);
         if checks.is_empty() {
             return Ok(0);
         }
-        let proof = self.with_kernel(|lease, budget| problem.question.prove(checks, &evidence, why, lease, budget))?;
-        self.close(proof.checks(), Outcome::Proved(proof.clone()));
-        Ok(proof.checks().len())
+        // It is charged afterwards, so that the other lane need not do as much again before the proof counts.
+        let budget = self.budget.granting(self.for_the_kernel());
+        let proof = problem.question.prove_beyond(established, checks, (&evidence, why), self.lease, &budget);
+        proof.iter().for_each(|proof| self.close(proof.checks(), Outcome::Proved(proof.clone())));
+        self.budget.charge(budget.used());
+        Ok(proof?.checks().len())
     }
 
     /// One check by the kernel, for evidence that several methods have found together.

@@ -15,7 +15,8 @@ pub struct WordSource {
     pub usual: Option<i64>,
     /// What the program compares it with, or all the values of a set.
     thresholds: Vec<i64>,
-    is_listed: bool,
+    /// It has only those.
+    pub is_listed: bool,
 }
 
 impl WordSource {

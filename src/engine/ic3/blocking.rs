@@ -1,7 +1,9 @@
 //! The search for one claim: blocks its obligations frame by frame.
 
 use dashu_base::Abs;
+use fixedbitset::FixedBitSet;
 
+use super::closure::Closures;
 use super::context::{Context, Surroundings, includes, reached};
 use super::frames::Frames;
 use super::guess::{Guesser, halfway};
@@ -57,8 +59,17 @@ impl Blocking {
         }
     }
 
+    pub fn hide_at_most(&mut self, hidden: &FixedBitSet) {
+        self.obligations.hidden.intersect_with(hidden);
+    }
+
     /// Does a little. True once the invariants rule out the failure.
-    pub fn advance(&mut self, context: &mut Context, around: &mut Surroundings) -> Result<bool, Stop> {
+    pub fn advance(
+        &mut self,
+        closures: &mut Closures,
+        context: &mut Context,
+        around: &mut Surroundings,
+    ) -> Result<bool, Stop> {
         let queue = &self.obligations.queue;
         let Some(slot) = (0..queue.len()).rev().min_by_key(|slot| queue[*slot].0) else {
             return self.find_fault(context, around);
@@ -70,6 +81,9 @@ impl Blocking {
             self.obligations.queue.remove(slot);
         } else if let Some(sample) = self.obligations.reached_state(own, context, around)? {
             self.obligations.replay(own, sample, context, around)?;
+        } else if let Some(closed) = closures.around(&mut self.obligations.all[own], context, around)? {
+            let (lemma, _) = self.frames.learn(&closed, None, context, &around.explorer.samples)?;
+            tracing::trace!("closed: {}", lemma.excluded(&around.system.state));
         } else if context.solver.can_enter(below, &self.obligations.all[own].cube, Step::Any)? {
             if matches!(self.obligations.all[own].link, Link::Widening) {
                 self.wanted = Some(self.obligations.all[own].cube.clone());
@@ -84,7 +98,7 @@ impl Blocking {
             }
         } else {
             let (obligation, top) = (&self.obligations.all[own], self.frames.top);
-            let (lemma, known) = self.frames.learn(&obligation.cube, level, context, &around.explorer.samples)?;
+            let (lemma, known) = self.frames.learn(&obligation.cube, Some(level), context, &around.explorer.samples)?;
             tracing::trace!("lemma at {known:?}: {}", lemma.excluded(&around.system.state));
             match known.filter(|known| *known < top && obligation.depth <= 2 * top) {
                 Some(known) => self.obligations.queue[slot].0 = known.max(level) + 1,
@@ -92,7 +106,8 @@ impl Blocking {
             }
             self.follow_trend(lemma, context, around);
         }
-        self.charge_guesses(own, context.solver.calls - calls);
+        let wasted = closures.settle(context.solver.calls - calls);
+        self.charge_guesses(own, context.solver.calls - calls - wasted);
         Ok(false)
     }
 

@@ -1,10 +1,13 @@
 //! Gives each claim its own part of the system and its own share of the work, and hands in what is found.
 
+use fixedbitset::FixedBitSet;
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::blocking::{Blocking, Strategy};
+use super::closure::Closures;
 use super::context::{Context, Surroundings};
+use super::elimination::{Sum, maximum_within};
 use super::obligations::Obligations;
 use super::part::{Part, Tick};
 use super::prelude::{Prelude, prelude};
@@ -16,8 +19,8 @@ use crate::engine::store::LemmaSet;
 use crate::engine::threads::locked;
 use crate::engine::transition::{Cube, START, TransitionSystem, Wire, inner_rounds};
 use crate::ir::Check;
-use crate::kernel::{Evidence, Method};
-use crate::logic::Term;
+use crate::kernel::{Established, Evidence, Method};
+use crate::logic::{Rational, Term};
 use crate::smt::{Stop, Work};
 
 /// A claim's first share. Each further one is half as large again.
@@ -30,6 +33,7 @@ const BETWEEN_PRELUDES: u64 = 12;
 const BETWEEN_UPDATES: Work = Work::thousands(1_500);
 /// A step that has begun is finished, even after its share is spent.
 const FOR_A_STEP: Work = Work::thousands(800);
+const FEW_VALUES: i64 = 64;
 
 pub struct Ic3 {
     strategy: Strategy,
@@ -54,6 +58,8 @@ struct Progress {
     /// A claim is made after the first prelude.
     open: IndexMap<Wire, Option<Claim>>,
     proved: Vec<Wire>,
+    established: Established,
+    closures: Closures,
     /// The claims' turns since the last runs, and their work.
     turns: usize,
     argued: Work,
@@ -114,6 +120,8 @@ impl Progress {
             invariants,
             open,
             proved,
+            established: Established::default(),
+            closures: Closures::default(),
             strategy,
             turns,
             argued,
@@ -142,7 +150,8 @@ impl Progress {
         let is_retry = self.until_retry == Work(0);
         self.dropped.retain(|_| !is_retry);
         let known = (&known[..], &self.invariants[..], &mut self.dropped);
-        let made = prelude(&self.system, &mut tick, &self.explorer.samples, known, &failures, (attempt.lease, &budget));
+        let made =
+            prelude(&self.system, &mut tick, Some(&self.explorer.samples), known, &failures, (attempt.lease, &budget));
         let share = self.open.values().flatten().map(|claim| claim.share).max().unwrap_or(FIRST_SHARE);
         let cost = budget.used().max(share).0;
         if is_retry {
@@ -151,10 +160,13 @@ impl Progress {
         self.until_next_prelude =
             self.until_retry.min(BETWEEN_UPDATES.max(Work(if is_retry { cost } else { 6 * cost })));
         match made {
-            Ok(made) => (self.prelude, self.tick) = (made, tick),
+            Ok(made) => {
+                attempt.known.prelude = attempt.known.prelude.max(made.reach);
+                (self.prelude, self.tick) = (made, tick);
+            }
             // The claims have smaller parts, and may do without.
             Err(Stop::Spent) => {
-                self.until_next_prelude = budget.used().share(4).max(FIRST_SHARE);
+                self.until_next_prelude = budget.used().max(FIRST_SHARE);
                 self.for_a_prelude = Work(4 * budget.used().0).max(self.for_a_prelude);
             }
             Err(other) => return Err(other),
@@ -164,19 +176,29 @@ impl Progress {
             self.open.shift_remove(&failure);
             self.proved.push(failure);
         }
-        let hidden = self.tick.quantities();
+        let hidden = self.hidden();
         for (failure, claim) in &mut self.open {
             if attempt.budget.is_out_of_time() {
                 return Err(Stop::Spent);
             }
             let part = self.tick.part_for(*failure, claim.as_ref().map(|it| &it.part));
             let fresh = || (Blocking::new(self.strategy, Obligations::new(hidden.clone())), FIRST_SHARE);
-            let (search, share) = claim.take().map_or_else(fresh, |claim| (claim.search, claim.share));
+            let (mut search, share) = claim.take().map_or_else(fresh, |claim| (claim.search, claim.share));
+            search.hide_at_most(&hidden);
             *claim = self.tick.is_linear(&part).then_some(Claim { part, search, share });
         }
         self.open.retain(|_, claim| claim.is_some());
         self.open.sort_by_cached_key(|_, claim| claim.as_ref().map(|it| (it.share, it.part.wires.len())));
         Ok(())
+    }
+
+    /// What claims are first tried without. A number with few values is rather a choice, as the row of a table is.
+    fn hidden(&self) -> FixedBitSet {
+        let end =
+            |wire: Wire, sign: &Rational| maximum_within(&self.tick, &Sum::of(wire).times(sign), &self.prelude.ranges);
+        let spread = |wire: Wire| Some(end(wire, &Rational::ONE)? + end(wire, &Rational::NEG_ONE)?);
+        let is_choice = |wire: Wire| self.tick.is_whole(wire) && spread(wire).is_some_and(|it| it <= FEW_VALUES.into());
+        self.tick.quantities().ones().filter(|wire| !is_choice(*wire)).collect()
     }
 
     fn checks(&self, attempt: &Attempt, is_wanted: impl Fn(Option<Wire>) -> bool) -> Vec<Check> {
@@ -208,7 +230,7 @@ impl Progress {
                 // An assumption that the part lacks may be what keeps runs from following the solver.
                 Err(Stop::GaveUp(_)) => {
                     if let Some(part) = self.tick.part_around(&claim.part).filter(|it| self.tick.is_linear(it)) {
-                        let search = Blocking::new(self.strategy, Obligations::new(self.tick.quantities()));
+                        let search = Blocking::new(self.strategy, Obligations::new(self.hidden()));
                         self.open.insert(failure, Some(Claim { part, search, ..claim }));
                     }
                 }
@@ -249,7 +271,7 @@ impl Progress {
             && !around.explorer.has_overflowed
         {
             budget.charge(Work(5));
-            result = budget.check().and_then(|()| search.advance(&mut context, &mut around));
+            result = budget.check().and_then(|()| search.advance(&mut self.closures, &mut context, &mut around));
         }
         tracing::debug!("{} queries", solver.calls);
         self.argued.0 += budget.used().0;
@@ -289,7 +311,8 @@ impl Progress {
             return Ok(());
         }
         let (clauses, lemmas) = (&self.system.clauses, vec![self.lemmas()]);
-        let result = attempt.prove(
+        let result = attempt.prove_beyond(
+            &mut self.established,
             &checks,
             Evidence::invariants(clauses, lemmas.clone(), 0),
             explain(Method::Ic3, clauses, &lemmas),

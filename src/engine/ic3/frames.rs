@@ -61,15 +61,15 @@ impl Frames {
     }
 
     /// The last query found that no tick enters the cube from the level below. Adds a lemma that excludes it and much
-    /// more, though no reached state. Returns it with its level, which is None for an invariant.
+    /// more, though no reached state. Returns it with its level. No level stands for the invariants.
     pub fn learn(
         &mut self,
         cube: &Cube,
-        level: usize,
+        level: Option<usize>,
         context: &mut Context,
         samples: &Samples,
     ) -> Result<(Cube, Option<usize>), Stop> {
-        let (mut blocked, mut level) = (context.solver.core()?, level);
+        let (mut blocked, is_lasting, mut level) = (context.solver.core()?, level.is_none(), level.unwrap_or(0));
         // What is dropped at a low level is mostly missed at the next.
         while blocked.level.is_some_and(|needed| needed + 1 < self.top) {
             level = blocked.level.unwrap_or(0) + 1;
@@ -79,8 +79,9 @@ impl Frames {
             blocked = context.solver.core()?;
         }
         let level = blocked.level.map_or(self.top, |needed| level.max(needed + 1)).min(self.top);
+        let below = if is_lasting { Frame::Invariants } else { self.frame(level - 1) };
         let mut needed: Vec<_> = cube.0.iter().zip(&blocked.needed).filter(|it| *it.1).map(|it| it.0.clone()).collect();
-        let select = |literal: &Literal| literal.select(&samples.columns, samples.all.len());
+        let select = |literal: &Literal| samples.select(literal);
         let mut kept: Vec<_> = context.in_order_of_dropping(cube).into_iter().map(|it| (select(&it), it)).collect();
         context.solver.budget().charge(Work((kept.len() * samples.all.len()) as u64 / 500));
         let as_cube = |literals: &[(FixedBitSet, Literal)]| Cube(literals.iter().map(|(_, it)| it.clone()).collect());
@@ -98,7 +99,7 @@ impl Frames {
                     return Ok(false);
                 }
                 if !is_blocked {
-                    if context.solver.can_enter(self.frame(level - 1), &wider, Step::Any)? {
+                    if context.solver.can_enter(below, &wider, Step::Any)? {
                         return Ok(false);
                     }
                     blocked = context.solver.core()?;

@@ -54,7 +54,7 @@ impl Guesser<'_> {
         let nearest = cube.0.iter().filter(|it| self.is_of_a_mode(it)).map(|it| self.distance(it)).min();
         let stays = |literal: &Literal| self.is_of_a_mode(literal) && Some(self.distance(literal)) == nearest;
         cube.0.sort_by_cached_key(|literal| (stays(literal), self.worth(literal)));
-        let mut sets = Vec::from_iter(cube.0.iter().map(|it| it.select(&self.samples.columns, self.samples.all.len())));
+        let mut sets = Vec::from_iter(cube.0.iter().map(|it| self.samples.select(it)));
         let mut at = 0;
         while at < cube.0.len() && !stays(&cube.0[at]) {
             let mut others = sets.iter().enumerate().filter(|(other, _)| *other != at).map(|(_, set)| set);

@@ -7,6 +7,7 @@
 mod blocking;
 mod branch;
 mod candidates;
+mod closure;
 mod context;
 mod definitions;
 mod elimination;

@@ -34,6 +34,7 @@ pub struct Obligation {
     /// No sample before this one is in the cube.
     pub clear_until: usize,
     has_asked_for_a_loop: bool,
+    pub has_sought_a_closure: bool,
     /// A preimage of it was too large.
     pub needs_exact_preimages: bool,
     /// The larger cubes that were tried in its place.
@@ -81,6 +82,7 @@ impl Obligations {
             depth,
             clear_until,
             has_asked_for_a_loop,
+            has_sought_a_closure: false,
             needs_exact_preimages,
             guesses,
             queries,

@@ -7,12 +7,15 @@ use super::candidates::candidates;
 use super::elimination::{Sum, bounds, require};
 use super::part::Tick;
 use super::solver::{Frame, Solver};
+use crate::engine::attempt::PreludeReach;
 use crate::engine::simulation::Samples;
 use crate::engine::transition::{Bound, Cube, START, TransitionSystem, Wire};
 use crate::logic::{Linear, Operator, Rational, Term};
 use crate::smt::{Budget, Lease, Stop, Work};
 
 const FOLLOWING_TICKS: usize = 4;
+/// A solver refutes a few at a time far sooner than a long disjunction.
+const FAILURES_TOGETHER: usize = 6;
 
 #[derive(Default)]
 pub struct Prelude {
@@ -21,6 +24,7 @@ pub struct Prelude {
     pub ranges: Vec<Bound>,
     /// The failures that they rule out by themselves.
     pub excluded: Vec<Wire>,
+    pub reach: PreludeReach,
 }
 
 fn as_range(invariant: &Term, state: &IndexSet<Term>, tick: &Tick) -> Option<Bound> {
@@ -36,17 +40,19 @@ fn as_range(invariant: &Term, state: &IndexSet<Term>, tick: &Tick) -> Option<Bou
 }
 
 /// Houdini. Leaves the invariants with the tick, and takes from it the assumptions that follow from them. It skips the
-/// candidates that were `dropped` before, and adds to those, also if work runs out.
+/// candidates that were `dropped` before, and adds to those, also if work runs out. Without samples it tries
+/// only the `known` ones.
 pub fn prelude(
     system: &TransitionSystem,
     tick: &mut Tick,
-    samples: &Samples,
+    samples: Option<&Samples>,
     (known, unreachable, dropped): (&[Term], &[Cube], &mut FxHashSet<Term>),
     failures: &[Wire],
     (lease, budget): (&mut Lease, &Budget),
 ) -> Result<Prelude, Stop> {
     let (state, mut kept) = (IndexSet::<_>::from_iter(system.state.iter().cloned()), Vec::new());
-    let offered = known.iter().cloned().chain(candidates(system, tick, samples)).filter(|it| !dropped.contains(it));
+    let guessed = samples.map(|samples| candidates(system, tick, samples)).unwrap_or_default();
+    let offered = known.iter().cloned().chain(guessed).filter(|it| !dropped.contains(it));
     for candidate in offered.collect::<IndexSet<_>>() {
         budget.check()?;
         let later =
@@ -102,10 +108,13 @@ pub fn prelude(
         let broken = Vec::from_iter(broken.take(1 + needed.len().saturating_sub(of_inputs) / 4));
         needed.extend(Some(broken).filter(|it| !it.is_empty()).ok_or_else(astray)?);
     }
-    let mut excluded = failures.to_vec();
-    while solver.can_be(Frame::Invariants, &[], &excluded, true)? {
-        let values = solver.model()?;
-        excluded.extract_if(.., |wire| !is_false(&values[*wire])).last().ok_or_else(astray)?;
+    let (mut excluded, mut reach) = (Vec::new(), PreludeReach::Checks);
+    for some in failures.chunks(FAILURES_TOGETHER) {
+        match excluded_among(some, &mut solver) {
+            // A hard one is left to its own search, and must not cost the invariants.
+            Err(Stop::Spent) => reach = PreludeReach::Invariants,
+            own => excluded.extend(own?),
+        }
     }
     let calls = solver.calls;
     drop(solver);
@@ -123,7 +132,16 @@ pub fn prelude(
     kept.iter().for_each(|(invariant, ..)| tracing::trace!("invariant: {invariant}"));
     tick.invariants = kept.iter().map(|(_, now, _)| tick.condition(*now)).collect();
     let ranges = ranges.into_iter().flatten().collect();
-    Ok(Prelude { invariants: kept.into_iter().map(|(invariant, ..)| invariant).collect(), ranges, excluded })
+    Ok(Prelude { invariants: kept.into_iter().map(|(invariant, ..)| invariant).collect(), ranges, excluded, reach })
+}
+
+fn excluded_among(failures: &[Wire], solver: &mut Solver) -> Result<Vec<Wire>, Stop> {
+    let mut excluded = failures.to_vec();
+    while !excluded.is_empty() && solver.can_be(Frame::Invariants, &[], &excluded, true)? {
+        let values = solver.model()?;
+        excluded.extract_if(.., |wire| !values[*wire].is_zero()).last().ok_or_else(astray)?;
+    }
+    Ok(excluded)
 }
 
 fn astray() -> Stop {

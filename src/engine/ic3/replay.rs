@@ -3,7 +3,7 @@
 use super::context::{Context, Surroundings, reached};
 use super::obligations::{Link, Obligation, Obligations, lost};
 use super::part::Values;
-use crate::engine::simulation::Explorer;
+use crate::engine::simulation::{Drift, Explorer};
 use crate::engine::transition::{Input, START};
 use crate::exec::{number_word, word_value};
 
@@ -72,7 +72,7 @@ impl Obligations {
                 };
                 Vec::from_iter(round.inputs.iter().zip(&usual).map(own))
             };
-            let (system, budget) = (around.system, context.solver.budget());
+            let (system, budget, held) = (around.system, context.solver.budget(), Drift::default());
             let next = match &obligation.link {
                 Link::Tick(_) => {
                     let words = around.explorer.samples.all[sample].state.iter().zip(&system.state);
@@ -81,7 +81,8 @@ impl Obligations {
                     };
                     let is_possible = context.solver.can_go(&Vec::from_iter(words.map(exact)), target)?;
                     let values = is_possible.then(|| context.solver.model()).transpose()?;
-                    values.and_then(|values| around.explorer.pursue(system, sample, inputs(&values), target, 1, budget))
+                    let way = values.map(|values| (inputs(&values), &held));
+                    way.and_then(|way| around.explorer.pursue(system, sample, way, target, 1, budget))
                 }
                 Link::Leap(_, _)
                     if target
@@ -98,9 +99,10 @@ impl Obligations {
                     }
                     let mut tries = vec![extreme, plain];
                     tries.dedup();
-                    tries
-                        .into_iter()
-                        .find_map(|inputs| around.explorer.pursue(system, sample, inputs, target, LONGEST_HOLD, budget))
+                    let mut drifts = vec![held, Drift::beating(&round.heartbeats.bits)];
+                    drifts.dedup();
+                    let mut ways = drifts.iter().flat_map(|drift| tries.iter().map(move |it| (it.clone(), drift)));
+                    ways.find_map(|way| around.explorer.pursue(system, sample, way, target, LONGEST_HOLD, budget))
                 }
                 Link::Widening | Link::Trend => None,
             };

@@ -56,7 +56,7 @@ impl Generaliser<'_> {
     }
 
     fn candidate(&self, literal: Literal, cost: f64) -> Candidate {
-        Candidate { members: literal.select(&self.samples.columns, self.samples.all.len()), literal, cost }
+        Candidate { members: self.samples.select(&literal), literal, cost }
     }
 
     fn surcharge(&self, candidate: &mut Candidate) {

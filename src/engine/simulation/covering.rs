@@ -4,6 +4,7 @@
 use rand::Rng;
 use rustc_hash::FxHashSet;
 
+use super::drift::Drift;
 use super::explorer::Explorer;
 use super::focus::Focus;
 use super::mutants::{Mutant, mutants};
@@ -128,7 +129,7 @@ impl<'a> Cover<'a> {
                 self.explorer.repair(&mut runner);
                 for at in self.hits(&runner, Option::is_none) {
                     let mut way = self.explorer.samples.scenario(self.explorer.samples.all[sample].origin);
-                    way.segments.push(Segment { inputs: runner.inputs.clone(), slopes: Vec::new(), rounds: 1 });
+                    way.segments.push(Segment::holding(runner.inputs.clone(), 1));
                     self.open[at].1 = Some(way);
                 }
                 budget.charge(Work(runner.work().0 + self.open.len() as u64 / 100));
@@ -197,8 +198,8 @@ impl<'a> Cover<'a> {
         for _ in 0..self.explorer.dice.random_range(1..6) {
             self.explorer.vary(runner);
             self.explorer.repair(runner);
-            runner.ramp(&[]);
-            segments.push(Segment { inputs: runner.inputs.clone(), slopes: Vec::new(), rounds: 0 });
+            runner.ramp(&Drift::default());
+            segments.push(Segment::holding(runner.inputs.clone(), 0));
             for _ in 0..[1, 1, 2, 12, 40][self.explorer.dice.random_range(0..5)] {
                 let arrives = runner.evaluate();
                 budget.charge(Work(1 + runner.work().0 + self.open.len() as u64 / 100));

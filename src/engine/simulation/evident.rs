@@ -78,8 +78,8 @@ pub fn by_mode(system: &TransitionSystem, samples: &Samples) -> Vec<Cube> {
         let inward = beyond.factors.iter().map(|(wire, factor)| (*wire, -factor)).collect();
         facts.extend(Bound::new(inward, -touched, true, |_| beyond.is_whole).map(Literal::Bound));
     }
-    let (mut cubes, count) = (Vec::new(), samples.all.len());
-    let facts = Vec::from_iter(facts.into_iter().map(|fact| (fact.select(&samples.columns, count), fact)));
+    let mut cubes = Vec::new();
+    let facts = Vec::from_iter(facts.into_iter().map(|fact| (samples.select(&fact), fact)));
     let has_enums = (0..system.state.len()).any(|wire| is_enum(&wire));
     let modes = (0..system.state.len()).filter(|wire| is_enum(wire) || !has_enums);
     for (mode, members) in modes.filter_map(|it| Some((it, member_count(it)?))) {

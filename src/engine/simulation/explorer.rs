@@ -5,6 +5,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rustc_hash::FxHashSet;
 
+use super::drift::Drift;
 use super::focus::Focus;
 use super::novelty::{News, Novelty};
 use super::runner::Runner;
@@ -21,23 +22,28 @@ const MOST_KEPT: usize = 4_000_000;
 const MOST_TARGETS: usize = 10;
 /// The share of the runs that start from the holder of a record.
 const FROM_CHAMPIONS: f64 = 0.2;
+/// The share of the others that start in a step where few have. Most samples are from the first steps of a sequence.
+const FROM_RARE_STEPS: f64 = 0.5;
+/// A run ends after so many segments that brought nothing new, unless it is one of this share.
+const WITHOUT_NEWS: usize = 3;
+const DOGGED: f64 = 0.2;
 /// The share of the runs that start with the inputs that led to their sample.
 const CARRYING_ON: f64 = 0.25;
+/// The share of the first segments of runs, and of the others, before which heartbeats may stop or come back.
+const LINK_CHANGES: [f64; 2] = [0.4, 0.04];
 /// In steps. Filters and slow tasks allow no long leap, so a few holds must be long without.
 const HOLDS: [usize; 8] = [200, 200, 200, 200, 200, 200, 1_000, 5_000];
 /// In rounds.
 const SHORTLY_BEFORE: u64 = 3;
-/// For so many parts of the state, patterns are repeated.
-const MOST_REPEATED: usize = 8;
 const DEEPEST: u64 = 1_000_000;
 
 pub struct Explorer {
     pub samples: Samples,
-    novelty: Novelty,
+    pub(super) novelty: Novelty,
     focus: Focus,
     pub dice: Dice,
     /// How many of the checks that are looked for have not failed.
-    missing: usize,
+    pub(super) missing: usize,
     /// For each stage and each of its failures, the rounds within which it is worth noting.
     pub(super) worth_noting: [Vec<u64>; 2],
     /// For each that has failed, the way with the fewest rounds.
@@ -50,8 +56,12 @@ pub struct Explorer {
     pub targets: Vec<Cube>,
     /// The samples from which runs start.
     frontier: Vec<usize>,
+    /// Those in each step of each sequence, and how many runs have started there for that reason.
+    steps: IndexMap<(usize, i64), (Vec<usize>, u32)>,
     /// The sample that holds each record.
     champions: IndexMap<(usize, u64), usize>,
+    /// Each part of the state with a sample whose way was searched for a cycle that raises it.
+    pub(super) searched: FxHashSet<(usize, usize)>,
 }
 
 impl Explorer {
@@ -70,7 +80,9 @@ impl Explorer {
             blocked,
             targets,
             frontier,
+            steps: IndexMap::new(),
             champions,
+            searched: FxHashSet::default(),
         }
     }
 
@@ -107,20 +119,7 @@ impl Explorer {
             last_news = if self.frontier.len() > known { runs } else { last_news };
             budget.charge(Work(5 + starter.work().0 + runner.work().0));
         }
-        let mut highest = IndexMap::new();
-        for ((part, _), sample) in &self.champions {
-            let height = |it: usize| self.samples.all[it].state[*part];
-            highest
-                .entry(*part)
-                .and_modify(|it| *it = std::cmp::max_by_key(*it, *sample, |it| height(*it)))
-                .or_insert(*sample);
-        }
-        for (part, sample) in highest.into_iter().take(MOST_REPEATED) {
-            let limit = self.novelty.next_threshold(part, self.samples.all[sample].state[part]);
-            if let Some(limit) = limit.filter(|_| self.missing > 0 && !budget.is_out_of_time()) {
-                self.repeat_towards(&mut runner, sample, (part, limit));
-            }
-        }
+        self.repeat_cycles(system, &mut runner, budget);
         budget.charge(runner.work());
     }
 
@@ -129,9 +128,9 @@ impl Explorer {
         let (mut runner, known) = (Runner::focused(system.round(), &self.focus), self.samples.all.len());
         if let Some(from) = from {
             self.samples.all[from].state.iter().zip(&mut runner.state).for_each(|(word, own)| *own = *word);
-            let slopes = slopes(runner.stage, &self.last_inputs(runner.stage, from), &inputs);
+            let drift = Drift::repeating(runner.stage, &self.last_inputs(runner.stage, from), &inputs);
             runner.inputs = inputs;
-            let origin = self.samples.begin(Some(self.samples.all[from].origin), &runner.inputs, &slopes).later(1);
+            let origin = self.samples.begin(Some(self.samples.all[from].origin), &runner.inputs, &drift).later(1);
             if runner.evaluate() & self.watch(&runner, origin) {
                 runner.commit();
                 self.keep(&runner.state, origin, true);
@@ -185,7 +184,7 @@ impl Explorer {
         &mut self,
         system: &TransitionSystem,
         from: usize,
-        inputs: Vec<i64>,
+        (inputs, drift): (Vec<i64>, &Drift),
         target: Option<&Cube>,
         steps: usize,
         budget: &Budget,
@@ -196,9 +195,9 @@ impl Explorer {
         if !runner.evaluate() && target.is_some() {
             self.repair(&mut runner);
         }
-        runner.ramp(&[]);
+        runner.ramp(drift);
         let (mut origin, mut is_hit) =
-            (self.samples.begin(Some(self.samples.all[from].origin), &runner.inputs, &[]), false);
+            (self.samples.begin(Some(self.samples.all[from].origin), &runner.inputs, drift), false);
         for _ in 0..steps {
             let calm = runner.calm_rounds(DEEPEST);
             let [state, step] =
@@ -227,7 +226,7 @@ impl Explorer {
     }
 
     fn start(&mut self, starter: &mut Runner, is_wanted: bool) {
-        let origin = self.samples.begin(None, &starter.inputs, &[]);
+        let origin = self.samples.begin(None, &starter.inputs, &Drift::default());
         if starter.evaluate() & self.watch(starter, origin) {
             starter.commit();
             let is_new = self.novelty.judge(&starter.state) != News::None;
@@ -243,7 +242,14 @@ impl Explorer {
         if self.frontier.len() == known && !self.champions.is_empty() && self.dice.random_bool(FROM_CHAMPIONS) {
             return Some(self.champions[self.dice.random_range(0..self.champions.len())]);
         }
-        let some: Vec<_> = (0..3).filter_map(|_| self.frontier.choose(&mut self.dice).copied()).collect();
+        let mut among = &self.frontier;
+        if !self.steps.is_empty() && self.dice.random_bool(FROM_RARE_STEPS) {
+            let some = [(); 3].map(|()| self.dice.random_range(0..self.steps.len()));
+            let rarest = some.into_iter().min_by_key(|at| self.steps[*at].1)?;
+            let (own, runs) = &mut self.steps[rarest];
+            (among, *runs) = (own, *runs + 1);
+        }
+        let some: Vec<_> = (0..3).filter_map(|_| among.choose(&mut self.dice).copied()).collect();
         let rank = |at: &usize| (self.samples.all[*at].visits, self.samples.all[*at].origin.depth);
         let chosen = self.frontier.get(known).copied().or(some.into_iter().min_by_key(rank))?;
         self.samples.all[chosen].visits += 1;
@@ -251,13 +257,21 @@ impl Explorer {
     }
 
     fn keep(&mut self, state: &[i64], origin: Origin, is_frontier: bool) {
-        self.frontier.extend(is_frontier.then_some(self.samples.all.len()));
+        if is_frontier {
+            self.frontier.push(self.samples.all.len());
+            for part in &self.novelty.modes {
+                self.steps.entry((*part, state[*part])).or_default().0.push(self.samples.all.len());
+            }
+        }
         self.samples.add(state, origin);
     }
 
     /// Faults lurk where something else happens just before a timer expires. The runner has leapt so many rounds.
     fn keep_shortly_before(&mut self, runner: &Runner, origin: Origin, rounds: u64) {
-        for early in [SHORTLY_BEFORE, rounds / 32].into_iter().filter(|it| (SHORTLY_BEFORE..rounds / 2).contains(it)) {
+        let whole = |early: u64| early.next_multiple_of(runner.period());
+        for early in
+            [SHORTLY_BEFORE, rounds / 32].map(whole).into_iter().filter(|it| (SHORTLY_BEFORE..rounds / 2).contains(it))
+        {
             let back = |(word, step): (&i64, &i64)| word.saturating_sub(step.saturating_mul(early as i64));
             let state = Vec::from_iter(runner.state.iter().zip(&runner.change).map(back));
             self.keep(&state, origin.earlier(early), true);
@@ -299,12 +313,9 @@ impl Explorer {
                 .map(|input| input.usual.unwrap_or_else(|| input.draw(&mut self.dice)))
                 .collect();
         };
-        let slopes = last.slopes.iter().chain(std::iter::repeat(&0));
-        last.inputs
-            .iter()
-            .zip(slopes)
-            .map(|(word, slope)| word.saturating_add(slope.saturating_mul(origin.rounds as i64 - 1)))
-            .collect()
+        let mut inputs = last.inputs.clone();
+        last.drift.apply(&mut inputs, origin.rounds as i64 - 1);
+        inputs
     }
 
     fn run(&mut self, runner: &mut Runner, from: usize, segments: usize, holds_first: bool) {
@@ -313,13 +324,19 @@ impl Explorer {
         runner.state.copy_from_slice(&sample.state);
         runner.inputs = self.last_inputs(stage, from);
         let patience = [0.05, 0.3, 0.8][self.dice.random_range(0..3)];
+        let mut flips = self.samples.segments[origin.segment].1.drift.flips.clone();
+        let is_dogged = self.dice.random_bool(DOGGED);
+        let (mut known, mut last_news) = (self.frontier.len(), 0);
         for number in 0..segments {
+            last_news = if std::mem::replace(&mut known, self.frontier.len()) < known { number } else { last_news };
+            if !is_dogged && number >= last_news + WITHOUT_NEWS {
+                break;
+            }
             let (before, holds) = (runner.inputs.clone(), number == 0 && holds_first);
             if !holds {
                 self.vary(runner);
             } else if self.dice.random_bool(0.7) {
-                let ramp = self.samples.segments[origin.segment].1.slopes.iter();
-                runner.inputs.iter_mut().zip(ramp).for_each(|(word, slope)| *word = word.saturating_add(*slope));
+                self.samples.segments[origin.segment].1.drift.apply(&mut runner.inputs, 1);
             }
             let tracks = !stage.tethers.is_empty() && self.dice.random_bool(0.8);
             if tracks && self.dice.random_bool(0.5) {
@@ -330,29 +347,35 @@ impl Explorer {
             }
             let is_open = self.repair(runner);
             let ramps = holds || self.dice.random_bool(0.25);
-            let mut slopes = if ramps { slopes(stage, &before, &runner.inputs) } else { Vec::new() };
+            let mut drift = if ramps { Drift::repeating(stage, &before, &runner.inputs) } else { Drift::default() };
             if tracks {
-                slopes.resize(stage.inputs.len(), 0);
+                drift.slopes.resize(stage.inputs.len(), 0);
                 for (at, part) in &stage.tethers {
-                    slopes[*at] = runner.values[stage.next[*part]].saturating_sub(runner.state[*part]);
+                    drift.slopes[*at] = runner.values[stage.next[*part]].saturating_sub(runner.state[*part]);
                 }
             }
             if !is_open && self.blocked.len() < 8 && !self.blocked.iter().any(|(state, _)| *state == runner.state) {
                 self.blocked.push((runner.state.clone(), self.samples.scenario(origin)));
             }
-            runner.ramp(&slopes);
+            if !stage.heartbeats.bits.is_empty() && self.dice.random_bool(LINK_CHANGES[usize::from(number > 0)]) {
+                flips = self.heartbeats(stage);
+            }
+            // A ramp would run through the other bits of the word.
+            flips.iter().for_each(|(at, _)| drift.stop(*at));
+            drift.flips.clone_from(&flips);
+            runner.ramp(&drift);
             let steps = if holds || self.dice.random_bool(patience) {
                 4 << self.dice.random_range(0..6)
             } else {
                 self.dice.random_range(1..3)
             };
-            let begun = self.samples.begin(Some(origin), &runner.inputs, &slopes);
+            let begun = self.samples.begin(Some(origin), &runner.inputs, &drift);
             let steps = if holds { HOLDS[self.dice.random_range(0..HOLDS.len().min(segments))] } else { steps };
             origin = self.hold(runner, begun, steps);
             if origin.rounds == 0 || origin.depth > DEEPEST {
                 break;
             }
-            runner.inputs.iter_mut().zip(&slopes).for_each(|(word, slope)| *word = word.saturating_sub(*slope));
+            Drift { flips: Vec::new(), ..drift }.apply(&mut runner.inputs, -1);
         }
         self.samples.tidy();
     }
@@ -371,7 +394,7 @@ impl Explorer {
                 rounds =
                     self.targets.iter().fold(rounds, |most, cube| cube.entered(&state, &step, most).unwrap_or(most));
             }
-            runner.leap(rounds);
+            rounds = runner.leap(rounds);
             if rounds == 0 {
                 if !(runner.evaluate() & self.watch(runner, origin.later(1))) {
                     break;
@@ -416,10 +439,4 @@ impl Explorer {
         }
         origin
     }
-}
-
-/// What would repeat a change of the numeric inputs. Empty if there was none.
-fn slopes(stage: &Stage, before: &[i64], after: &[i64]) -> Vec<i64> {
-    let slope = |at: usize| if stage.inputs[at].grain == 0 { 0 } else { after[at].saturating_sub(before[at]) };
-    Some(Vec::from_iter((0..before.len()).map(slope))).filter(|all| all.iter().any(|it| *it != 0)).unwrap_or_default()
 }

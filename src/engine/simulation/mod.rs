@@ -2,6 +2,7 @@
 //! An `Explorer` leaps through a transition system; a `Walk` takes any program edge by edge.
 
 mod covering;
+mod drift;
 mod engines;
 mod evident;
 mod explorer;
@@ -18,6 +19,7 @@ mod vacuity;
 mod walk;
 
 pub use covering::covering_runs;
+pub use drift::Drift;
 pub use engines::{ConcreteRun, RandomSimulation};
 pub use evident::{by_mode, evident};
 pub use explorer::Explorer;

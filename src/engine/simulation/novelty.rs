@@ -22,7 +22,7 @@ pub struct Novelty {
     /// The greatest value of a number in a mode.
     records: FxHashMap<(usize, u64), i64>,
     /// The parts of the state that make up its mode.
-    modes: Vec<usize>,
+    pub modes: Vec<usize>,
     /// The largest constant. No wait needs to be much longer.
     pub horizon: i64,
 }
@@ -105,9 +105,13 @@ impl Novelty {
         news
     }
 
+    pub fn mode(&self, state: &[i64]) -> u64 {
+        self.modes.iter().fold(1, |hash, part| mix(hash, state[*part] as usize))
+    }
+
     /// Calls `broken` with each number that is clearly greater than ever before in this mode, and the mode.
     pub fn note_records(&mut self, state: &[i64], mut broken: impl FnMut((usize, u64))) {
-        let mode = self.modes.iter().fold(1, |hash, part| mix(hash, state[*part] as usize));
+        let mode = self.mode(state);
         for (part, word) in state.iter().enumerate() {
             let is_between = |edges: &Vec<i64>| {
                 edges[0] < *word && *word < edges[edges.len() - 1] && edges.binary_search(word).is_err()
@@ -125,9 +129,9 @@ impl Novelty {
         }
     }
 
-    /// The least constant above a value that a part of the state is compared with.
-    pub fn next_threshold(&self, part: usize, word: i64) -> Option<i64> {
-        self.edges[part].iter().flatten().copied().find(|edge| *edge > word)
+    /// The constants above a value that a part of the state is compared with, and their neighbours, in order.
+    pub fn thresholds_above(&self, part: usize, word: i64) -> impl Iterator<Item = i64> {
+        self.edges[part].iter().flatten().copied().filter(move |edge| *edge > word)
     }
 
     /// For the state that was judged last. Past its last threshold a number is no news, however far it goes.

@@ -1,7 +1,8 @@
 //! Runs rounds on machine words, and leaps over those in which everything changes at a steady rate.
 
+use super::drift::Drift;
 use super::focus::Focus;
-use crate::engine::transition::Stage;
+use crate::engine::transition::{Stage, Wire};
 use crate::smt::Work;
 
 pub struct Runner<'a> {
@@ -9,8 +10,7 @@ pub struct Runner<'a> {
     focus: Focus,
     pub state: Vec<i64>,
     pub inputs: Vec<i64>,
-    /// What is added to each input after each round. Empty if nothing is.
-    slopes: Vec<i64>,
+    drift: Drift,
     /// Of the latest evaluation.
     pub values: Vec<i64>,
     earlier: Vec<i64>,
@@ -39,7 +39,7 @@ impl<'a> Runner<'a> {
             focus: focus.clone(),
             state,
             inputs,
-            slopes: Vec::new(),
+            drift: Drift::default(),
             values,
             earlier,
             change,
@@ -51,9 +51,24 @@ impl<'a> Runner<'a> {
     }
 
     /// For after the state or the inputs were set.
-    pub fn ramp(&mut self, slopes: &[i64]) {
-        slopes.clone_into(&mut self.slopes);
+    pub fn ramp(&mut self, drift: &Drift) {
+        self.drift.slopes.clone_from(&drift.slopes);
+        self.drift.flips.clone_from(&drift.flips);
         self.streak = 0;
+    }
+
+    pub fn period(&self) -> u64 {
+        self.drift.period()
+    }
+
+    /// Whether it must move steadily in a leap. What merely alternates with a heartbeat is the same after it.
+    fn is_watched(&self, wire: Wire) -> bool {
+        self.focus.has(wire) && (self.drift.flips.is_empty() || !self.stage.heartbeats.echoes.contains(wire))
+    }
+
+    /// The rounds after which a change has come through the echoes of a heartbeat.
+    fn lag(&self) -> usize {
+        if self.drift.flips.is_empty() { 0 } else { 4 }
     }
 
     /// Whether the round would get to the cut point.
@@ -92,36 +107,43 @@ impl<'a> Runner<'a> {
     /// Ends the round that was evaluated.
     pub fn commit(&mut self) {
         let mut is_same = true;
-        for (part, ((word, change), next)) in
-            self.state.iter_mut().zip(&mut self.change).zip(&self.stage.next).enumerate()
-        {
-            let step = self.values[*next].wrapping_sub(std::mem::replace(word, self.values[*next]));
-            let step = if step == 0 || self.focus.has(part) { step } else { 0 };
-            is_same &= step == std::mem::replace(change, step);
+        for (part, next) in self.stage.next.iter().enumerate() {
+            let step = self.values[*next].wrapping_sub(std::mem::replace(&mut self.state[part], self.values[*next]));
+            let step = if step == 0 || self.is_watched(part) { step } else { 0 };
+            is_same &= step == std::mem::replace(&mut self.change[part], step);
         }
         self.streak = if is_same { self.streak + 1 } else { 1 };
-        self.inputs.iter_mut().zip(&self.slopes).for_each(|(word, slope)| *word = word.saturating_add(*slope));
+        self.drift.apply(&mut self.inputs, 1);
     }
 
     pub fn is_at_rest(&self) -> bool {
-        self.streak > 0 && self.change.iter().chain(&self.slopes).all(|step| *step == 0)
+        self.streak > self.lag() && self.change.iter().all(|step| *step == 0) && !self.drift.has_slopes()
     }
 
     /// How many more rounds, up to a limit, would go as the last did.
     pub fn calm_rounds(&mut self, most: u64) -> u64 {
-        if self.streak < 2 || most == 0 {
+        if self.streak < 2 + self.lag() || most == 0 {
             return 0;
         }
         self.effort += self.touched.len() / 2;
-        let touched = self.touched.iter().copied().filter(|wire| self.focus.has(*wire));
-        self.stage.circuit.calm_steps(&self.earlier, &self.values, touched).min(most)
+        let (circuit, touched) =
+            (&self.stage.circuit, self.touched.iter().copied().filter(|wire| self.is_watched(*wire)));
+        let alternates = |wire: Wire| {
+            !self.is_watched(wire) && self.earlier[wire] != self.values[wire] && circuit.sort(wire).is_number()
+        };
+        if self.period() > 1 && touched.clone().flat_map(|wire| circuit.gates[wire].operands()).any(alternates) {
+            return 0;
+        }
+        circuit.calm_steps(&self.earlier, &self.values, touched).min(most)
     }
 
-    /// Skips calm rounds.
-    pub fn leap(&mut self, rounds: u64) -> u64 {
+    /// Skips up to so many calm rounds, and returns how many.
+    pub fn leap(&mut self, most: u64) -> u64 {
+        let rounds = most - most % self.period();
         if rounds > 0 {
-            let moving = self.state.iter_mut().zip(&self.change).chain(self.inputs.iter_mut().zip(&self.slopes));
+            let moving = self.state.iter_mut().zip(&self.change);
             moving.for_each(|(word, step)| *word = word.saturating_add(step.saturating_mul(rounds as i64)));
+            self.drift.apply(&mut self.inputs, rounds as i64);
             self.streak = 0;
         }
         rounds

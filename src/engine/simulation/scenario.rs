@@ -4,6 +4,7 @@ use std::convert::Infallible;
 
 use rustc_hash::FxHashMap;
 
+use super::drift::Drift;
 use super::focus::Focus;
 use super::runner::Runner;
 use crate::engine::follower::{Choice, Follower};
@@ -18,11 +19,11 @@ const MOST_COMPARED_WORDS: u64 = 200_000;
 /// In rounds.
 const LONG: u64 = 1_000;
 
-/// Rounds in which the inputs are held, or change at a steady rate.
+/// Rounds in which the inputs are held, or change in a steady way.
 #[derive(Clone, PartialEq)]
 pub struct Segment {
     pub inputs: Vec<i64>,
-    pub slopes: Vec<i64>,
+    pub drift: Drift,
     pub rounds: u64,
 }
 
@@ -33,13 +34,17 @@ pub struct Scenario {
 }
 
 impl Segment {
+    pub fn holding(inputs: Vec<i64>, rounds: u64) -> Segment {
+        Segment { inputs, drift: Drift::default(), rounds }
+    }
+
     fn is_held(&self) -> bool {
-        self.slopes.iter().all(|slope| *slope == 0)
+        !self.drift.has_slopes() && self.drift.flips.is_empty()
     }
 
     fn hold(&mut self, input: usize, word: i64) {
         self.inputs[input] = word;
-        self.slopes.get_mut(input).into_iter().for_each(|slope| *slope = 0);
+        self.drift.stop(input);
     }
 }
 
@@ -67,7 +72,7 @@ impl Scenario {
         self.segments.retain(|segment| segment.rounds > 0);
         for (position, segment) in self.segments.iter_mut().enumerate() {
             runner.inputs.clone_from(&segment.inputs);
-            runner.ramp(&segment.slopes);
+            runner.ramp(&segment.drift);
             let mut done = 0;
             while done < segment.rounds {
                 let arrives = runner.evaluate();
@@ -91,7 +96,7 @@ impl Scenario {
         runner.state = self.begun(system).state;
         for segment in &mut self.segments {
             runner.inputs.clone_from(&segment.inputs);
-            runner.ramp(&segment.slopes);
+            runner.ramp(&segment.drift);
             let mut done = 0;
             while done < segment.rounds && !runner.is_at_rest() && runner.evaluate() {
                 runner.commit();
@@ -162,6 +167,14 @@ impl Scenario {
                 }
             }
         }
+        // Of a word with a heartbeat, few other bits matter.
+        for (at, beat) in &system.round().heartbeats.bits {
+            for bit in (0..i64::BITS - 1).map(|shift| 1 << shift).filter(|bit| bit != beat) {
+                if self.segments.iter().any(|it| it.inputs[*at] & bit != 0) && !budget.is_spent() {
+                    attempt(&mut self, &|all| all.iter_mut().for_each(|it| it.inputs[*at] &= !bit));
+                }
+            }
+        }
         for _ in 0..3 {
             if let Some(direct) = self.without_detours(system, focus, budget) {
                 attempt(&mut self, &|all| all.clone_from(&direct));
@@ -169,7 +182,8 @@ impl Scenario {
             // Most inputs have no part in a failure, and can stay at rest throughout.
             for (at, input) in system.round().inputs.iter().enumerate() {
                 let at_rest = |word: i64| move |all: &mut Vec<Segment>| all.iter_mut().for_each(|it| it.hold(at, word));
-                let is_steady = |word: i64| self.segments.iter().all(|it| it.inputs[at] == word);
+                let is_still = |it: &Segment| it.drift.flips.iter().all(|(own, _)| *own != at);
+                let is_steady = |word: i64| self.segments.iter().all(|it| it.inputs[at] == word && is_still(it));
                 let words = Vec::from_iter(
                     [input.usual.unwrap_or(input.clamp(0)), input.clamp(1)]
                         .into_iter()
@@ -250,11 +264,14 @@ impl Scenario {
         runner.state = begun.state;
         for segment in &self.segments {
             runner.inputs.clone_from(&segment.inputs);
-            runner.ramp(&segment.slopes);
+            runner.ramp(&segment.drift);
             let (end, mut stride) = (left - segment.rounds, Stride::default());
             while left > end {
-                let skipped =
-                    if segment.is_held() { follower.leap(&mut stride, (left - end) as usize) as u64 } else { 0 };
+                let skipped = if segment.drift.has_slopes() {
+                    0
+                } else {
+                    follower.leap(&mut stride, (left - end) as usize) as u64
+                };
                 runner.advance(skipped);
                 left -= skipped + 1;
                 runner.evaluate();

@@ -5,8 +5,11 @@ use rand::seq::IndexedRandom;
 
 use super::explorer::Explorer;
 use super::runner::Runner;
+use crate::engine::transition::Stage;
 
 const MOST_REPAIRS: usize = 40;
+/// The share of the heartbeats that are alive, if any is.
+const ALIVE: f64 = 0.85;
 
 impl Explorer {
     pub fn vary(&mut self, runner: &mut Runner) {
@@ -36,6 +39,13 @@ impl Explorer {
             }
             _ => self.redraw(runner, first),
         }
+    }
+
+    /// Those that are to be alive.
+    pub fn heartbeats(&mut self, stage: &Stage) -> Vec<(usize, i64)> {
+        let all = stage.heartbeats.bits.iter().copied();
+        let are_some = all.len() > 0 && self.dice.random_bool(0.5);
+        all.filter(|_| are_some && self.dice.random_bool(ALIVE)).collect()
     }
 
     fn redraw(&mut self, runner: &mut Runner, at: usize) {

@@ -48,7 +48,7 @@ pub fn probe_vacuity(
         };
         explorer.blocked.sort_by_key(|(_, way)| way.rounds());
         let dead_end = explorer.blocked.into_iter().find(|(state, _)| is_dead(state)).and_then(|(_, mut way)| {
-            way.segments.push(Segment { inputs: vec![0; system.round().inputs.len()], slopes: Vec::new(), rounds: 1 });
+            way.segments.push(Segment::holding(vec![0; system.round().inputs.len()], 1));
             confirm(&program, way.execution(&system, &question, Some(&point)).ok()?, lease, &budget).ok()
         });
         return (probes.iter().filter(|probe| !explorer.found.contains_key(*probe)).cloned().collect(), dead_end);

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use dashu_base::{Abs, Gcd};
-use fixedbitset::FixedBitSet;
 
 use super::circuit::Wire;
 use crate::exec::word_value;
@@ -22,7 +21,8 @@ pub struct Bound {
     pub least: Rational,
     pub is_strict: bool,
     pub is_whole: bool,
-    rounded: (Vec<(Wire, f64)>, f64),
+    /// The factors and the least sum, for samples.
+    pub rounded: (Vec<(Wire, f64)>, f64),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -96,29 +96,6 @@ impl Literal {
         match self {
             Literal::Bound(bound) => bound.sum(value_of) >= bound.rounded.1,
             Literal::Among(wire, members) => members.get(value_of(*wire) as usize) == Some(&true),
-        }
-    }
-
-    /// The samples that satisfy it.
-    pub fn select(&self, columns: &[Vec<f64>], count: usize) -> FixedBitSet {
-        fn packed(column: &[f64], test: impl Fn(f64) -> bool) -> FixedBitSet {
-            let block = |chunk: &[f64]| {
-                chunk.iter().enumerate().fold(0, |bits, (at, each)| bits | usize::from(test(*each)) << at)
-            };
-            FixedBitSet::with_capacity_and_blocks(column.len(), column.chunks(usize::BITS as usize).map(block))
-        }
-        match self {
-            Literal::Among(wire, members) => packed(&columns[*wire], |each| members.get(each as usize) == Some(&true)),
-            Literal::Bound(Bound { rounded: (factors, least), .. }) => match factors[..] {
-                [(wire, factor)] => packed(&columns[wire], |each| each * factor >= *least),
-                _ => {
-                    let mut sums = vec![0.0; count];
-                    for (wire, factor) in factors {
-                        sums.iter_mut().zip(&columns[*wire]).for_each(|(sum, each)| *sum += factor * each);
-                    }
-                    packed(&sums, |sum| sum >= *least)
-                }
-            },
         }
     }
 

@@ -3,7 +3,9 @@
 
 mod circuit;
 mod cube;
+mod heartbeats;
 mod inputs;
+mod settled;
 mod system;
 
 pub use circuit::{Circuit, Gate, Wire, number};

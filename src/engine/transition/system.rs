@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::{IndexMap, IndexSet};
 
 use super::circuit::{Circuit, Gate, Wire, shifted_remainder};
+use super::heartbeats::Heartbeats;
 use super::inputs::{Input, inputs};
 use crate::ir::{Check, Program};
 use crate::kernel::{Block, Clauses, Cuts, Move, Question};
@@ -23,6 +24,7 @@ pub struct Stage {
     pub demands: Vec<(Wire, Vec<usize>)>,
     /// Each input that an assumption keeps near a part of the state, as a sensor is kept near what it measures.
     pub tethers: Vec<(usize, Wire)>,
+    pub heartbeats: Heartbeats,
     pub next: Vec<Wire>,
     pub failures: IndexMap<Check, Wire>,
     pub overflow: Wire,
@@ -150,7 +152,7 @@ impl Stage {
         let arrives = circuit.wire(&guard.and(&axioms))?;
         let later = |term: &Term| block.exits.first().map_or(term.clone(), |exit| clauses.instance(exit, term));
         let next = arguments.iter().cloned().chain(state[arguments.len()..].iter().map(later));
-        let next = next.map(|term| circuit.wire(&term)).collect::<Option<_>>()?;
+        let next: Vec<_> = next.map(|term| circuit.wire(&term)).collect::<Option<_>>()?;
         let mut guards = IndexMap::<Check, Vec<Term>>::new();
         block.failures.iter().for_each(|it| guards.entry(it.check.clone()).or_default().push(it.guard.clone()));
         let failure = |(check, guards)| Some((check, circuit.wire(&Term::some(guards).and(&axioms))?));
@@ -195,6 +197,8 @@ impl Stage {
         };
         let tests = circuit.conjuncts(arrives).into_iter().flat_map(|wire| circuit.atoms(wire));
         let tethers = tests.filter_map(tether).collect::<IndexSet<_>>().into_iter().collect();
+        let heartbeats =
+            if is_start { Heartbeats::default() } else { Heartbeats::new(&circuit, &next, &inputs, &sources) };
         let mut readers = vec![Vec::new(); circuit.gates.len()];
         circuit
             .gates
@@ -208,6 +212,7 @@ impl Stage {
             arrives,
             demands,
             tethers,
+            heartbeats,
             next,
             failures,
             overflow,

@@ -14,6 +14,7 @@ mod polyhedra;
 mod procedures;
 mod requirements;
 mod reuse;
+pub mod sequences;
 mod soundness;
 pub mod store;
 mod systems;

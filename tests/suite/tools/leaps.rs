@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::Folder;
 use super::adapter::Adapter;
 use crate::check::leaps::{sequence, with_blinker};
+use crate::check::sequences::oven;
 
 fn saved(folder: &Folder) -> Value {
     folder.run("check --timeout 120 --save-counterexamples out batch.phase").exits(1);
@@ -60,6 +61,19 @@ fn a_saved_leap_replays_tick_by_tick() {
     assert_eq!(saved(&folder)["tick_count"], 5_000);
     let run = folder.run("run --replay saved.json --format csv batch.phase").exits(1);
     assert_eq!(run.output.lines().count(), 5_001);
+}
+
+#[test]
+fn a_heartbeat_goes_on_through_a_leap() {
+    let (source, folder) = (oven(19_999), Folder::with("batch.phase", oven(19_999)));
+    let file = saved(&folder);
+    assert!(file["leaps"].as_array().unwrap().iter().any(|leap| leap["period"] == 2), "{}", file["leaps"]);
+    let run = folder.run("run --replay saved.json --format csv batch.phase").exits(1);
+    assert_eq!(run.output.lines().count(), 20_001);
+    let mut adapter = Adapter::new("batch.phase", &source);
+    adapter.start(json!({"tick": 9_001, "timeout": 120, "counterexample": file}));
+    assert_eq!(adapter.watch("Oven.baked", 0), "9001");
+    assert_eq!(adapter.go("continue")["reason"], "exception");
 }
 
 #[test]
