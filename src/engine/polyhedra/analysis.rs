@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 
 use super::edge::{Edge, inequality, sparse};
 use super::limits::Limits;
-use super::partition::{Grain, Mode, Split, cube_of, mode_of, splits};
+use super::partition::{Grain, Mode, Split, cube_of, is_step_timer, mode_of, splits};
 use super::templates::Templates;
 use crate::engine::ic3::{Branch, Part, Solver, Tick, Values, bounds, contains};
 use crate::engine::transition::{Bound, Cube, Literal, Wire};
@@ -19,6 +19,7 @@ const MOST_MODES: usize = 600;
 const MOST_NUMBERS: [usize; 2] = [40, 80];
 const ROWS_PER_UNIT: usize = 150;
 const FEW_FLAGS: usize = 10;
+const FEW_NUMBERS: usize = 3;
 
 pub struct Analysis {
     splits: Vec<Split>,
@@ -51,16 +52,22 @@ fn cube(polyhedron: Vec<(usize, Literal)>) -> Cube {
 }
 
 impl Analysis {
-    /// None if the part has no numbers or too many, or so few flags that leaving them out gains nothing.
+    /// None if the part has no numbers or too many, or if this grain leaves out too little to gain.
     pub fn new(tick: &Tick, part: &Part, ranges: &[Bound], grain: Grain) -> Option<Analysis> {
         let mut splits = splits(tick, part, ranges);
-        if grain == Grain::Steps {
-            let flags = splits.extract_if(.., |split| *tick.circuit.sort(split.wire) == Sort::Bool).count();
-            (flags > FEW_FLAGS).then_some(())?;
-        }
+        let is_flag = |split: &mut Split| grain != Grain::Flags && *tick.circuit.sort(split.wire) == Sort::Bool;
+        let flags = splits.extract_if(.., is_flag).count();
         let is_number = |wire: &Wire| tick.is_state(*wire) && tick.circuit.sort(*wire).is_number();
         let is_split = |wire: &Wire| splits.iter().any(|split| split.wire == *wire && split.is_exact);
-        let numbers = IndexSet::from_iter(part.free.iter().copied().filter(|wire| is_number(wire) && !is_split(wire)));
+        let mut numbers =
+            IndexSet::from_iter(part.free.iter().copied().filter(|wire| is_number(wire) && !is_split(wire)));
+        let all = numbers.len();
+        numbers.retain(|wire| grain != Grain::Timers || part.subjects.contains(wire) || is_step_timer(tick, *wire));
+        match grain {
+            Grain::Timers => (all - numbers.len() >= FEW_NUMBERS && numbers.len() > 1).then_some(())?,
+            Grain::Steps => (flags > FEW_FLAGS).then_some(())?,
+            Grain::Flags => {}
+        }
         (1..=MOST_NUMBERS[0]).contains(&numbers.len()).then_some(())?;
         let is_own = |range: &&Bound| range.factors.keys().all(|wire| part.has.contains(*wire));
         let (templates, ranges) = (Templates::new(tick, numbers), ranges.iter().filter(is_own).cloned().collect());

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::analysis::Analysis;
 use super::deadlines::deadlines;
 use super::partition::Grain;
-use crate::engine::attempt::{Attempt, Engine};
+use crate::engine::attempt::{Attempt, Engine, PreludeReach};
 use crate::engine::ic3::{Part, Prelude, Solver, Tick, explore, prelude};
 use crate::engine::invariants::explain;
 use crate::engine::simulation::Explorer;
@@ -16,6 +16,7 @@ use crate::smt::{Stop, Work};
 
 /// A step that has begun is finished, even after its share is spent.
 const FOR_A_STEP: Work = Work::thousands(800);
+const TURNS_FOR_A_PRELUDE: u64 = 4;
 /// Enough for most analyses, of which half is of no use.
 const SHARE: Work = Work::thousands(5_000);
 
@@ -46,6 +47,7 @@ impl Engine for Polyhedra {
             if let Some(progress) = &mut self.progress {
                 return progress.work(attempt);
             }
+            attempt.budget.check()?;
             self.progress = Progress::new(attempt, inner_rounds(&attempt.problem.question, self.overflows)?)?;
             self.overflows += 1;
         }
@@ -55,23 +57,35 @@ impl Engine for Polyhedra {
 impl Progress {
     /// None if an inner loop needs more rounds.
     fn new(attempt: &mut Attempt, inner_rounds: usize) -> Result<Option<Progress>, Stop> {
+        let allowed = attempt.budget.work_left();
         let system = TransitionSystem::with_remainders(&attempt.problem.question, inner_rounds)?;
         attempt.budget.charge(Work(10 * system.round().circuit.gates.len() as u64));
         let (mut tick, overflow) = (Tick::new(&system), system.round().overflow);
         let failures = deadlines(&system, &tick, &attempt.known.open);
-        let mut explorer = Explorer::new(&system);
-        explore(&system, &mut explorer, attempt, Work(0));
-        if explorer.has_overflowed {
+        // Runs would suggest no more than they have to IC3, but may show an inner loop to be longer.
+        let has_inner_loops = attempt.problem.unfolded().heads().len() > 1;
+        let mut explorer =
+            (has_inner_loops || attempt.known.prelude == PreludeReach::Nothing).then(|| Explorer::new(&system));
+        explorer.iter_mut().for_each(|explorer| explore(&system, explorer, attempt, Work(0)));
+        if explorer.as_ref().is_some_and(|it| it.has_overflowed) {
             return Ok(None);
         }
-        let budget = attempt.budget.overdrawn(FOR_A_STEP.max(attempt.budget.work_left()));
+        let budget = attempt.budget.overdrawn(Work(TURNS_FOR_A_PRELUDE * allowed.0).max(FOR_A_STEP));
         let shared = Vec::from_iter(
             attempt.known.invariants.iter().filter(|it| system.clauses.predicates[0].admits(it)).cloned(),
         );
         let known = (&shared[..], &[][..], &mut Default::default());
-        let made = prelude(&system, &mut tick, &explorer.samples, known, &[overflow], (attempt.lease, &budget));
+        let made = prelude(
+            &system,
+            &mut tick,
+            explorer.as_ref().map(|it| &it.samples),
+            known,
+            &[overflow],
+            (attempt.lease, &budget),
+        );
         let prelude = made?;
         if prelude.excluded.is_empty() {
+            budget.check()?;
             return Err(Stop::gave_up("an inner loop may outlast its rounds"));
         }
         let open = failures.into_iter().map(|failure| (failure, None)).collect();
@@ -81,10 +95,9 @@ impl Progress {
     fn claim(&self, failure: Wire, grain: Grain) -> Option<Claim> {
         let part = self.tick.part_for(failure, None);
         let analysis = Analysis::new(&self.tick, &part, &self.prelude.ranges, grain);
-        match (analysis, grain) {
-            (Some(analysis), _) => Some(Claim { analysis, part, grain, share_left: SHARE }),
-            (None, Grain::Steps) => self.claim(failure, Grain::Flags),
-            (None, Grain::Flags) => None,
+        match analysis {
+            Some(analysis) => Some(Claim { analysis, part, grain, share_left: SHARE }),
+            None => self.claim(failure, grain.finer()?),
         }
     }
 
@@ -98,7 +111,7 @@ impl Progress {
             attempt.budget.check()?;
             let next = self.open.pop_front().filter(|(failure, _)| !self.checks(attempt, *failure).is_empty());
             let Some((failure, claim)) = next else { continue };
-            let Some(mut claim) = claim.or_else(|| self.claim(failure, Grain::Steps)) else { continue };
+            let Some(mut claim) = claim.or_else(|| self.claim(failure, Grain::Timers)) else { continue };
             let result = self.take_turn(&mut claim, attempt);
             tracing::debug!("claim {failure}: {result:?} after {:?}", attempt.budget.used());
             match result {
@@ -110,8 +123,8 @@ impl Progress {
                 },
                 Ok(false) if claim.share_left > Work(0) => self.open.push_front((failure, Some(claim))),
                 Ok(false) => self.open.push_back((failure, Some(Claim { share_left: SHARE, ..claim }))),
-                Err(Stop::GaveUp(_)) if claim.grain == Grain::Steps => {
-                    self.open.extend(self.claim(failure, Grain::Flags).map(|finer| (failure, Some(finer))));
+                Err(Stop::GaveUp(_)) if let Some(grain) = claim.grain.finer() => {
+                    self.open.extend(self.claim(failure, grain).map(|finer| (failure, Some(finer))));
                 }
                 Err(Stop::Spent | Stop::GaveUp(_)) => {}
                 Err(trouble) => return Err(trouble),

@@ -1,7 +1,7 @@
 //! The modes of a part of a system: the values of some flags, enums and short counters, and whether a wait has begun.
 
 use crate::engine::ic3::{Part, Sum, Tick, below, contains, maximum_within, require};
-use crate::engine::transition::{Bound, Cube, Literal, Wire};
+use crate::engine::transition::{Bound, Cube, Gate, Literal, Wire};
 use crate::logic::{Rational, Sort};
 
 /// An integer with more values than this is left to the polyhedra.
@@ -19,11 +19,38 @@ pub struct Split {
     pub is_exact: bool,
 }
 
-/// What tells modes apart. Flags multiply them, and a sum of time-outs needs none.
+/// How much of the state is analysed. Flags multiply the modes and numbers the edges, and a sum of time-outs needs few.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Grain {
+    /// No flags, and only the numbers that the claim compares or that a step starts from zero.
+    Timers,
     Steps,
     Flags,
+}
+
+impl Grain {
+    pub fn finer(self) -> Option<Grain> {
+        match self {
+            Grain::Timers => Some(Grain::Steps),
+            Grain::Steps => Some(Grain::Flags),
+            Grain::Flags => None,
+        }
+    }
+}
+
+/// Whether the steps of a sequence decide when this number starts again.
+pub fn is_step_timer(tick: &Tick, wire: Wire) -> bool {
+    let mut values = vec![tick.next[wire]];
+    let mut seen = rustc_hash::FxHashSet::default();
+    let is_reset = std::iter::from_fn(|| {
+        let value = values.pop()?;
+        if let (Gate::Choose(_, yes, no), true) = (tick.circuit.gates[value], seen.insert(value)) {
+            values.extend([yes, no]);
+        }
+        Some(tick.circuit.gates[value])
+    })
+    .any(|gate| matches!(gate, Gate::Constant(0)));
+    is_reset && below(&tick.circuit, [tick.next[wire]]).into_iter().any(|it| tick.is_state(it) && tick.is_mode(it))
 }
 
 /// Why an integer with many values is split in two.
