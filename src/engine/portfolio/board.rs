@@ -11,6 +11,9 @@ use crate::ir::Check;
 use crate::logic::Term;
 use crate::smt::{Budget, Work};
 
+/// How far the first lane may be ahead of the second as it starts a turn.
+const LAG: Work = Work::thousands(250);
+
 #[derive(Clone, Copy, PartialEq)]
 enum Progress {
     Waiting,
@@ -89,20 +92,37 @@ impl<'a> Board<'a> {
         if so_far().all(|turn| turn.kind == kind) { work.min(Work(left)) } else { work }
     }
 
+    /// A turn leaves out what the other lane has decided within so much work, and waits until that is known.
+    fn horizon(&self, number: usize) -> Work {
+        let Turn { lane, once_other_has, .. } = self.turns[number];
+        let follows = self.precedence == Precedence::Work && lane == 0;
+        if follows { Work(self.lanes[lane].used.0.saturating_sub(LAG.0)) } else { once_other_has }
+    }
+
+    /// Whether a lane can do nothing more before the other goes on.
+    fn is_stalled(&self, lane: usize) -> bool {
+        let waits = |at: usize| {
+            self.progress[at] == Progress::Waiting && self.lanes[1 - lane].clock() < self.turns[at].once_other_has
+        };
+        self.unended(lane).next().is_none_or(waits)
+    }
+
     /// Starts the first turn that is due, with its budget and with what its lane knows.
     pub fn start(&mut self, whole: &Budget) -> Option<(usize, Budget, Knowledge)> {
         let is_due = |at: &usize| {
             let Turn { lane, once_other_has, .. } = self.turns[*at];
+            let other = self.lanes[1 - lane].clock();
             self.unended(lane).next() == Some(*at)
                 && self.progress[*at] == Progress::Waiting
-                && self.lanes[1 - lane].clock() >= once_other_has
+                && other >= once_other_has
+                && (other >= self.horizon(*at) || self.is_stalled(1 - lane))
         };
         let number = (0..self.turns.len()).find(is_due)?;
         let (budget, lane) = (whole.granting(self.work_for(number)), &mut self.lanes[self.turns[number].lane]);
         let mut known = lane.known.take()?;
         (self.progress[number], lane.running) = (Progress::Running, Some(budget.clone()));
-        let Turn { lane, once_other_has, .. } = self.turns[number];
-        let decided = self.lanes[1 - lane].decided.iter().filter(|(after, _)| *after < once_other_has);
+        let (lane, horizon) = (self.turns[number].lane, self.horizon(number));
+        let decided = self.lanes[1 - lane].decided.iter().filter(|(after, _)| *after < horizon);
         let decided = FxHashSet::from_iter(decided.map(|(_, check)| check));
         known.open.retain(|check| !decided.contains(check));
         if self.precedence == Precedence::Time {
@@ -175,6 +195,7 @@ impl<'a> Board<'a> {
         known.add_lemmas(other.lemmas);
         known.doubted.extend(other.doubted);
         known.invariants.extend(other.invariants);
+        known.prelude = known.prelude.max(other.prelude);
         Knowledge { open: self.open.into_keys().collect(), ..known }
     }
 }

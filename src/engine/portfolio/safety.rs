@@ -183,6 +183,7 @@ impl Portfolio {
         let mut first = (effort.start + if is_edited { ROUNDS_BESIDE_RECALL } else { 1 }).min(effort.end);
         match is_edited {
             true => search.recall_beside(effort.start..first, &hints, budget),
+            false if first < effort.end => search.begin(effort.start, budget),
             false => search.run(effort.start..first, budget),
         }
         // IC3 gives each claim its own part of the system, and one search of the whole shares its runs and lemmas.

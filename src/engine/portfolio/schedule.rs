@@ -5,20 +5,20 @@
 //! itself and as much work as the others really use. Any other engine goes to the lane that has less work so far,
 //! except in the first round, which mostly ends before a second solver could start.
 
-use crate::engine::attempt::Engine;
+use crate::engine::attempt::{Engine, Knowledge, PreludeReach};
 use crate::engine::axioms::Axioms;
 use crate::engine::bdd::BddReachability;
 use crate::engine::bmc::Bmc;
 use crate::engine::condition::VerificationCondition;
 use crate::engine::houdini::{Houdini, Level};
 use crate::engine::ic3::{Ic3, Strategy};
-use crate::engine::induction::Induction;
+use crate::engine::induction::{Depth, Induction};
 use crate::engine::inference::Inference;
 use crate::engine::polyhedra::{Polyhedra, has_deadlines};
 use crate::engine::recall::Repair;
 use crate::engine::simulation::{ConcreteRun, RandomSimulation};
 use crate::engine::spacer::Spacer;
-use crate::ir::{Check, Procedure};
+use crate::ir::{CheckKind, Procedure};
 use crate::kernel::Question;
 use crate::smt::Work;
 
@@ -33,7 +33,7 @@ pub enum EngineKind {
     Inference,
     Houdini(Level),
     Spacer,
-    Induction,
+    Induction(Depth),
     Simulation,
     Concrete,
     Axioms,
@@ -85,6 +85,7 @@ const SIZE_PER_SHARE: usize = 1_000;
 /// A larger term mostly repeats its parts.
 const LARGEST_TERM: u32 = 2_000;
 const MOST_STEPS: u64 = 64;
+const POLYHEDRA_STEPS: usize = 4;
 pub const MOST_ROUNDS: usize = 18;
 
 impl Schedule {
@@ -99,22 +100,23 @@ impl Schedule {
 
     /// The engines that join in each round. Of two findings in one round, the one from the earlier engine counts.
     fn newcomers(self) -> &'static [&'static [EngineKind]] {
+        use Depth::*;
         use EngineKind::*;
         use Level::*;
         use Strategy::*;
         match self.is_system {
             true => &[
                 &[Bdd, Condition, Bmc, Ic3(Guessing)],
-                &[Polyhedra, Inference, Ic3(Exact), Houdini(Bounds)],
+                &[Polyhedra, Induction(Shallow), Inference, Ic3(Exact), Houdini(Bounds)],
                 &[Houdini(Relations), Simulation, Axioms],
-                &[Induction],
+                &[Induction(Deep)],
                 &[Houdini(Ranges), Houdini(Polynomials), Spacer],
             ],
             false => &[
                 &[Condition, Bmc],
                 &[Houdini(Bounds), Simulation],
                 &[Houdini(Relations), Axioms, Spacer, Concrete],
-                &[Houdini(Ranges), Houdini(Polynomials), Induction, Inference],
+                &[Houdini(Ranges), Houdini(Polynomials), Induction(Deep), Inference],
                 &[Bdd, Ic3(Guessing)],
             ],
         }
@@ -131,7 +133,7 @@ impl Schedule {
             let size = 1 + match kind {
                 EngineKind::Condition if self.is_system && number > 0 => self.edges / SYSTEM_EDGES_PER_SHARE,
                 EngineKind::Condition => self.edges / EDGES_PER_SHARE,
-                EngineKind::Bmc => self.size / SIZE_PER_SHARE,
+                EngineKind::Bmc | EngineKind::Induction(Depth::Shallow) => self.size / SIZE_PER_SHARE,
                 _ => 0,
             };
             // A long run starts from the beginning in each turn.
@@ -141,6 +143,11 @@ impl Schedule {
         let all =
             joined.into_iter().flat_map(|(first_round, kinds)| kinds.iter().map(move |kind| share(*kind, first_round)));
         let mut turns = Vec::from_iter(all.filter(|turn| goes_on(turn.kind)));
+        // These soon end, and where they succeed the others would have taken long.
+        let goes_first = |kind| {
+            matches!(kind, EngineKind::Condition | EngineKind::Polyhedra | EngineKind::Induction(Depth::Shallow))
+        };
+        turns.sort_by_key(|turn| self.is_system && number > 0 && !goes_first(turn.kind));
         let (lead, mut loads) =
             (turns.iter().position(|it| self.is_system && it.kind == EngineKind::Ic3(Strategy::Guessing)), [0, 0]);
         for (_, turn) in turns.iter_mut().enumerate().filter(|(at, _)| Some(*at) != lead) {
@@ -157,7 +164,10 @@ impl Schedule {
                 (0..count).map(|at| Turn { lane: 1, work: step, once_other_has: once_other_has(at), ..turns[lead] });
             turns.splice(lead..=lead, Vec::from_iter(steps));
         }
-        turns
+        // It goes from claim to claim, and between its steps it learns which of them IC3 has proved.
+        let steps = |turn: Turn| if turn.kind == EngineKind::Polyhedra { POLYHEDRA_STEPS } else { 1 };
+        let split = |turn: Turn| std::iter::repeat_n(Turn { work: turn.work.share(steps(turn)), ..turn }, steps(turn));
+        turns.into_iter().flat_map(split).collect()
     }
 
     /// The first engines give the plainest proofs and the shortest traces.
@@ -175,7 +185,7 @@ impl EngineKind {
     pub fn first_share(self) -> Work {
         Work::thousands(match self {
             EngineKind::Bdd | EngineKind::Bmc | EngineKind::Simulation => 40,
-            EngineKind::Axioms | EngineKind::Induction => 200,
+            EngineKind::Axioms | EngineKind::Induction(_) => 200,
             EngineKind::Ic3(_) | EngineKind::Inference | EngineKind::Spacer => 400,
             // These start afresh in each turn, and mostly end long before it does.
             EngineKind::Condition | EngineKind::Houdini(_) | EngineKind::Concrete => 800,
@@ -185,8 +195,17 @@ impl EngineKind {
     }
 
     /// Asked before a round, since a share that goes unused still lengthens it.
-    pub fn suits(self, question: &Question, open: &[Check]) -> bool {
-        self != EngineKind::Polyhedra || has_deadlines(question, open)
+    pub fn suits(self, question: &Question, known: &Knowledge) -> bool {
+        match self {
+            EngineKind::Polyhedra => has_deadlines(question, &known.open),
+            // IC3's prelude has tried what is stated, but not the lemmas about variables that the next tick overwrites.
+            EngineKind::Condition => {
+                known.prelude < PreludeReach::Checks || known.open.iter().any(|it| it.kind == CheckKind::Invariant)
+            }
+            // It is a weak form of IC3's search.
+            EngineKind::Induction(Depth::Shallow) => known.prelude == PreludeReach::Nothing,
+            _ => true,
+        }
     }
 
     pub fn engine(self) -> Box<dyn Engine> {
@@ -200,7 +219,7 @@ impl EngineKind {
             EngineKind::Inference => Box::new(Inference::default()),
             EngineKind::Houdini(level) => Box::new(Houdini(level)),
             EngineKind::Spacer => Box::new(Spacer::default()),
-            EngineKind::Induction => Box::new(Induction::default()),
+            EngineKind::Induction(depth) => Box::new(Induction::new(depth)),
             EngineKind::Simulation => Box::new(RandomSimulation::default()),
             EngineKind::Concrete => Box::new(ConcreteRun),
             EngineKind::Axioms => Box::new(Axioms),

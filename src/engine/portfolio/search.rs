@@ -86,7 +86,7 @@ impl<'a> Search<'a> {
     }
 
     fn allows(&self, kind: EngineKind) -> bool {
-        let is_unwanted = self.wants_lemmas && matches!(kind, EngineKind::Bdd | EngineKind::Induction);
+        let is_unwanted = self.wants_lemmas && matches!(kind, EngineKind::Bdd | EngineKind::Induction(_));
         !is_unwanted && !self.portfolio.is_disabled(&kind.name())
     }
 
@@ -142,8 +142,15 @@ impl<'a> Search<'a> {
 
     fn turns(&self, round: usize, is_last: bool) -> Vec<Turn> {
         self.schedule.round(round, is_last, |kind| {
-            !self.is_done(kind) && self.allows(kind) && kind.suits(&self.problem.question, &self.known.open)
+            !self.is_done(kind) && self.allows(kind) && kind.suits(&self.problem.question, &self.known)
         })
+    }
+
+    /// A round that others follow on.
+    pub fn begin(&mut self, number: usize, budget: &Budget) {
+        if !self.is_over(budget) {
+            self.known = self.round(&self.turns(number, false), self.schedule.precedence(number), budget);
+        }
     }
 
     pub fn run(&mut self, effort: Effort, budget: &Budget) {
