@@ -126,6 +126,17 @@ impl Attempt<'_, '_> {
         self.prove_beyond(&mut Established::default(), checks, evidence, why)
     }
 
+    /// The same for evidence that took many turns to find, and may take the kernel so much work.
+    pub fn prove_within(
+        &mut self,
+        work: Work,
+        checks: &[Check],
+        evidence: Evidence,
+        why: Explanation,
+    ) -> Result<usize, Stop> {
+        self.hand_in(work.max(self.for_the_kernel()), &mut Established::default(), checks, (evidence.into(), why))
+    }
+
     /// The same for an engine that hands in its earlier lemmas again.
     pub fn prove_beyond(
         &mut self,
@@ -134,12 +145,22 @@ impl Attempt<'_, '_> {
         evidence: impl Into<Arc<Evidence>>,
         why: Explanation,
     ) -> Result<usize, Stop> {
-        let (evidence, problem) = (evidence.into(), self.problem);
+        self.hand_in(self.for_the_kernel(), established, checks, (evidence.into(), why))
+    }
+
+    fn hand_in(
+        &mut self,
+        work: Work,
+        established: &mut Established,
+        checks: &[Check],
+        (evidence, why): (Arc<Evidence>, Explanation),
+    ) -> Result<usize, Stop> {
+        let problem = self.problem;
         if checks.is_empty() {
             return Ok(0);
         }
         // It is charged afterwards, so that the other lane need not do as much again before the proof counts.
-        let budget = self.budget.granting(self.for_the_kernel());
+        let budget = self.budget.granting(work);
         let proof = problem.question.prove_beyond(established, checks, (&evidence, why), self.lease, &budget);
         proof.iter().for_each(|proof| self.close(proof.checks(), Outcome::Proved(proof.clone())));
         self.budget.charge(budget.used());

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use fixedbitset::FixedBitSet;
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
-use super::edge::{Edge, inequality, sparse};
+use super::bands::{self, Band, Bands, RATIOS};
+use super::edge::{Edge, Inequality, inequality, sparse};
 use super::limits::Limits;
 use super::partition::{Grain, Mode, Split, cube_of, is_step_timer, mode_of, splits};
 use super::templates::Templates;
@@ -23,7 +24,11 @@ const FEW_NUMBERS: usize = 3;
 
 pub struct Analysis {
     splits: Vec<Split>,
-    modes: IndexSet<Mode>,
+    /// Each with its band, if it has bands.
+    modes: IndexSet<(Mode, usize)>,
+    bands: IndexMap<Mode, Bands>,
+    /// The ticks that stayed in each mode, in the analyses before this one.
+    loops: IndexMap<Mode, Vec<Edge>>,
     templates: Templates,
     limits: Limits,
     /// The invariants that bound single numbers.
@@ -71,11 +76,17 @@ impl Analysis {
         (1..=MOST_NUMBERS[0]).contains(&numbers.len()).then_some(())?;
         let is_own = |range: &&Bound| range.factors.keys().all(|wire| part.has.contains(*wire));
         let (templates, ranges) = (Templates::new(tick, numbers), ranges.iter().filter(is_own).cloned().collect());
+        Some(Analysis::of(splits, templates, ranges))
+    }
+
+    fn of(splits: Vec<Split>, templates: Templates, ranges: Vec<Bound>) -> Analysis {
         let (modes, limits, starts, kept, visited, unexamined, unjudged) = Default::default();
-        let (pairs_all, has_all_starts, is_hopeful) = Default::default();
-        Some(Analysis {
+        let (bands, loops, pairs_all, has_all_starts, is_hopeful) = Default::default();
+        Analysis {
             splits,
             modes,
+            bands,
+            loops,
             templates,
             limits,
             ranges,
@@ -87,7 +98,38 @@ impl Analysis {
             unexamined,
             unjudged,
             is_hopeful,
-        })
+        }
+    }
+
+    pub fn has_bands(&self) -> bool {
+        !self.bands.is_empty()
+    }
+
+    /// After a failure: the same with bands, or with narrower ones. None if that would cut little more.
+    pub fn with_more_bands(mut self, tick: &Tick, part: &Part) -> Option<Analysis> {
+        for edge in self.limits.edges.iter().filter(|it| self.modes[it.from].0 == self.modes[it.to].0) {
+            if self.limits.is_reached(edge.from) {
+                let known = self.limits.telling(edge.from, &self.templates).into_iter();
+                let known = known.map(|(it, most)| Inequality { factors: self.templates.factors(it).clone(), most });
+                let guard = edge.guard.iter().cloned().chain(known.filter(|it| it.factors.len() == 1)).collect();
+                self.loops.entry(self.modes[edge.from].0.clone()).or_default().push(Edge { guard, ..edge.clone() });
+            }
+        }
+        let (least, mut effort) = (bands::count(&self.bands) * 3 / 2 + 1, 0);
+        let (bands, templates) = RATIOS.into_iter().find_map(|ratio| {
+            let mut templates = self.templates.without_bands();
+            let bands = bands::cut((tick, part), &self.loops, ratio, &mut templates, &mut effort);
+            (least..MOST_MODES).contains(&bands::count(&bands)).then_some((bands, templates))
+        })?;
+        tracing::debug!("{} bands in {} modes", bands::count(&bands), bands.len());
+        let mut finer = Analysis::of(self.splits, templates, self.ranges);
+        finer.limits.effort = effort;
+        Some(Analysis { bands, loops: self.loops, ..finer })
+    }
+
+    fn band(&self, mode: usize) -> Option<&Band> {
+        let (mode, band) = &self.modes[mode];
+        Some(&self.bands.get(mode)?.all[*band])
     }
 
     /// Does a little. True once the polyhedra are inductive and rule out the failure.
@@ -118,13 +160,17 @@ impl Analysis {
     }
 
     fn number(&mut self, state: &[Rational]) -> Result<usize, Stop> {
-        let (number, is_new) = self.modes.insert_full(mode_of(&self.splits, state).ok_or_else(astray)?);
-        is_new.then(|| self.limits.add_mode());
+        let mode = mode_of(&self.splits, state).ok_or_else(astray)?;
+        let band = self.bands.get(&mode).map_or(0, |bands| bands.band_of(state));
+        let (number, is_new) = self.modes.insert_full((mode, band));
+        is_new.then(|| self.limits.add_mode(self.band(number).map_or(Vec::new(), |it| it.templates.clone())));
         Some(number).filter(|it| *it < MOST_MODES).ok_or_else(|| Stop::gave_up("there are too many modes"))
     }
 
     fn mode(&self, mode: usize) -> Cube {
-        cube_of(&self.splits, &self.modes[mode])
+        let mut cube = cube_of(&self.splits, &self.modes[mode].0);
+        self.band(mode).iter().flat_map(|it| &it.cube.0).for_each(|literal| cube.add(literal.clone()));
+        cube
     }
 
     fn reached(&self) -> impl Iterator<Item = usize> {
@@ -162,7 +208,7 @@ impl Analysis {
             tick.initial[templates.numbers[*at]].as_ref().map_or(f64::INFINITY, |it| factor * it.to_f64().value())
         };
         let most = |template| templates.rounded(template, templates.factors(template).iter().map(first).sum());
-        self.limits.restart(&self.starts, &Vec::from_iter((0..templates.count()).map(most)));
+        self.limits.restart(&self.starts, most, templates);
         (self.unexamined, self.unjudged, self.kept.1, self.is_hopeful) = Default::default();
     }
 
@@ -182,8 +228,13 @@ impl Analysis {
                     return Ok(());
                 }
                 let state = self.add_edge(mode, tick, part, &solver.model()?)?;
-                for (template, literal) in self.polyhedron(next) {
-                    (!contains(&Cube(vec![literal]), &state)).then(|| self.limits.give_up((next, template)));
+                for (template, most) in self.limits.telling(next, &self.templates) {
+                    let keeps =
+                        |most| contains(&Cube(vec![Literal::Bound(self.templates.bound(template, most))]), &state);
+                    if !keeps(most) {
+                        let nudged = self.templates.nudged(template, most).filter(|it| keeps(*it));
+                        self.limits.loosen((next, template), nudged.unwrap_or(f64::INFINITY));
+                    }
                 }
             }
             None => {
@@ -225,7 +276,8 @@ impl Analysis {
     fn add_templates(&mut self, first: usize, tick: &Tick, part: &Part) -> bool {
         let (count, mut effort) = (self.templates.count(), 0);
         let is_wanted = |one, other| self.pairs_all || part.subjects.contains(&one) || part.subjects.contains(&other);
-        for edge in &self.limits.edges[first..] {
+        // The rates of a band are known, and would be of no use elsewhere.
+        for edge in self.limits.edges[first..].iter().filter(|_| self.bands.is_empty()) {
             let rates = self.templates.rates(edge, &mut effort);
             self.templates.add_pairs(tick, &rates, is_wanted);
         }

@@ -1,9 +1,11 @@
-//! The claims that polyhedra are for: those that compare a counter with a large number.
+//! The claims that polyhedra are for: those that compare a counter with a large number, and those that depend on
+//! such a comparison and on a lag.
 
 use std::cmp::Reverse;
 
 use indexmap::IndexSet;
 
+use super::bands::is_lag;
 use crate::engine::ic3::Tick;
 use crate::engine::transition::{Gate, TransitionSystem, Wire, inner_rounds};
 use crate::ir::{Check, CheckKind};
@@ -25,14 +27,27 @@ pub fn deadlines(system: &TransitionSystem, tick: &Tick, open: &[Check]) -> Vec<
     let checks = open.iter().filter(|it| !matches!(it.kind, CheckKind::Cover | CheckKind::Probe));
     let failures: IndexSet<_> = checks.filter_map(|it| system.round().failures.get(it).copied()).collect();
     let (quantities, gates) = (tick.quantities(), &tick.circuit.gates);
+    let sources = tick.circuit.sources(false);
+    let lags = Vec::from_iter((0..tick.next.len()).filter(|it| is_lag(tick, &sources, *it)));
+    let constant = |side: Wire| if let Gate::Constant(word) = gates[side] { Some(word) } else { None };
+    let is_counter = |wire: &Wire| tick.is_state(*wire) && !quantities.contains(*wire) && !lags.contains(wire);
+    let is_time_out = |[one, other]: [Wire; 2]| {
+        constant(one).is_some_and(|it| it > SHORT_WAIT) && matches!(&sources[other][..], [only] if is_counter(only))
+    };
+    let time_outs = tick
+        .circuit
+        .comparisons()
+        .filter(|(_, [one, other])| [[*one, *other], [*other, *one]].into_iter().any(is_time_out));
+    let time_outs = Vec::from_iter(time_outs.map(|(wire, _)| wire));
     let length = |failure: Wire| {
-        let part = tick.part_for(failure, None);
-        (part.subjects.iter().any(|it| !quantities.contains(*it)) && tick.is_linear(&part)).then_some(())?;
+        let part = Some(tick.part_for(failure, None)).filter(|it| tick.is_linear(it))?;
         let sides = part.fault.0.iter().flat_map(|it| tick.circuit.atoms(*it)).flat_map(|it| gates[it].operands());
-        sides.filter_map(|side| if let Gate::Constant(word) = gates[side] { Some(word) } else { None }).max()
+        let counts = part.subjects.iter().any(|it| !quantities.contains(*it));
+        let races = || [&lags, &time_outs].iter().all(|wires| wires.iter().any(|it| part.has.contains(*it)));
+        sides.filter_map(constant).max().filter(|it| counts && *it > SHORT_WAIT).or_else(|| races().then_some(0))
     };
     let failures = failures.into_iter().take(MOST_GATES / gates.len().max(1));
-    let mut found = Vec::from_iter(failures.filter_map(|it| Some((length(it).filter(|it| *it > SHORT_WAIT)?, it))));
+    let mut found = Vec::from_iter(failures.filter_map(|it| Some((length(it)?, it))));
     found.sort_by_key(|(length, _)| Reverse(*length));
     found.into_iter().map(|(_, failure)| failure).collect()
 }

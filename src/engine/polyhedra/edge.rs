@@ -7,12 +7,14 @@ use crate::engine::ic3::Sum;
 use crate::engine::transition::{Bound, Wire};
 use crate::logic::Rational;
 
+#[derive(Clone)]
 pub struct Inequality {
     pub factors: Sparse,
     pub most: f64,
 }
 
 /// One branch of the tick, from one mode to another. Its variables are the numbers of the state, and then its inputs.
+#[derive(Clone)]
 pub struct Edge {
     pub from: usize,
     pub to: usize,
@@ -20,6 +22,15 @@ pub struct Edge {
     pub guard: Vec<Inequality>,
     /// Each number after the tick, as factors and a constant.
     pub next: Vec<(Sparse, f64)>,
+}
+
+impl Edge {
+    /// The numbers that it moves by exactly one, each with its step.
+    pub fn counters(&self) -> impl Iterator<Item = (usize, f64)> {
+        let counts =
+            |(own, (factors, step)): &(usize, &(Sparse, f64))| factors[..] == [(*own, 1.0)] && step.abs() == 1.0;
+        self.next.iter().enumerate().filter(counts).map(|(own, (_, step))| (own, *step))
+    }
 }
 
 impl Inequality {

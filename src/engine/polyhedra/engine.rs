@@ -123,10 +123,15 @@ impl Progress {
                 },
                 Ok(false) if claim.share_left > Work(0) => self.open.push_front((failure, Some(claim))),
                 Ok(false) => self.open.push_back((failure, Some(Claim { share_left: SHARE, ..claim }))),
-                Err(Stop::GaveUp(_)) if let Some(grain) = claim.grain.finer() => {
-                    self.open.extend(self.claim(failure, grain).map(|finer| (failure, Some(finer))));
+                Err(Stop::GaveUp(_)) => {
+                    let grain = claim.grain.finer().filter(|_| !claim.analysis.has_bands());
+                    let finer = grain.and_then(|grain| self.claim(failure, grain));
+                    let whole = Some(claim.analysis).filter(|_| claim.grain != Grain::Timers);
+                    let banded = whole.and_then(|it| it.with_more_bands(&self.tick, &claim.part));
+                    let banded = banded.map(|analysis| Claim { analysis, share_left: SHARE, ..claim });
+                    self.open.extend(finer.into_iter().chain(banded).map(|next| (failure, Some(next))));
                 }
-                Err(Stop::Spent | Stop::GaveUp(_)) => {}
+                Err(Stop::Spent) => {}
                 Err(trouble) => return Err(trouble),
             }
         }
@@ -150,7 +155,8 @@ impl Progress {
         let own = claim.analysis.lemmas(&self.system.state);
         let (clauses, lemmas) = (&self.system.clauses, vec![[&self.prelude.invariants[..], &own].concat()]);
         let why = explain(Method::Polyhedra, clauses, &lemmas);
-        let result = attempt.prove(&self.checks(attempt, failure), Evidence::invariants(clauses, lemmas, 0), why);
+        let result =
+            attempt.prove_within(SHARE, &self.checks(attempt, failure), Evidence::invariants(clauses, lemmas, 0), why);
         tracing::debug!("handed in {} lemmas: {result:?} after {:?}", own.len(), attempt.budget.used());
         result.map(drop)
     }

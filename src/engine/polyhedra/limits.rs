@@ -10,15 +10,15 @@ use super::simplex::{Row, maximise};
 use super::templates::Templates;
 
 const MOST_DESCENTS: usize = 6;
-/// A limit that is raised more often is given up.
-const MOST_RAISES: usize = 60;
+/// A limit is given up once it has so often raised itself, or been broken.
+const MOST_CREEPS: usize = 200;
 
 #[derive(Clone)]
 struct Limit {
     most: f64,
     /// The edge that raised it last, and the templates at its start that it follows from.
     policy: Option<(usize, Vec<usize>)>,
-    raises: usize,
+    creeps: usize,
 }
 
 /// A mode and a template.
@@ -28,6 +28,8 @@ type Cell = (usize, usize);
 pub struct Limits {
     pub edges: Vec<Edge>,
     outgoing: Vec<Vec<usize>>,
+    /// For each mode, the templates that it has besides the shared ones.
+    local: Vec<Vec<usize>>,
     /// For each mode. Empty until it is reached.
     limits: Vec<Vec<Limit>>,
     /// The modes whose edges are yet to be followed.
@@ -39,20 +41,28 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub fn add_mode(&mut self) {
+    pub fn add_mode(&mut self, local: Vec<usize>) {
+        self.local.push(local);
         self.outgoing.push(Vec::new());
         self.limits.push(Vec::new());
     }
 
+    fn has(&self, (mode, template): Cell, templates: &Templates) -> bool {
+        templates.is_shared(template) || self.local[mode].contains(&template)
+    }
+
     /// Only these modes are reached, with these limits.
-    pub fn restart(&mut self, starts: &[usize], first: &[f64]) {
+    pub fn restart(&mut self, starts: &[usize], first: impl Fn(usize) -> f64, templates: &Templates) {
         self.limits.iter_mut().for_each(Vec::clear);
         (self.pending, self.changed) = Default::default();
-        starts.iter().for_each(|mode| self.reach(*mode, first));
+        for mode in starts.iter().copied() {
+            let most = |template| if self.has((mode, template), templates) { first(template) } else { f64::INFINITY };
+            self.reach(mode, &Vec::from_iter((0..templates.count()).map(most)));
+        }
     }
 
     fn reach(&mut self, mode: usize, first: &[f64]) {
-        self.limits[mode] = first.iter().map(|most| Limit { most: *most, policy: None, raises: 0 }).collect();
+        self.limits[mode] = first.iter().map(|most| Limit { most: *most, policy: None, creeps: 0 }).collect();
         self.note(mode);
     }
 
@@ -87,8 +97,19 @@ impl Limits {
     }
 
     /// For a limit that the solver has seen broken, though the edge keeps it.
-    pub fn give_up(&mut self, (mode, template): Cell) {
-        self.limits[mode][template] = Limit { most: f64::INFINITY, policy: None, raises: 0 };
+    pub fn loosen(&mut self, (mode, template): Cell, most: f64) {
+        let own = &mut self.limits[mode][template];
+        own.most = most;
+        own.policy.take_if(|_| most.is_infinite());
+        self.note_creep((mode, template));
+    }
+
+    fn note_creep(&mut self, (mode, template): Cell) {
+        let own = &mut self.limits[mode][template];
+        own.creeps += 1;
+        if own.creeps >= MOST_CREEPS {
+            (own.most, own.policy) = (f64::INFINITY, None);
+        }
         self.note(mode);
     }
 
@@ -101,7 +122,12 @@ impl Limits {
     /// Follows the edges of one mode. False if there is nothing to do.
     pub fn advance(&mut self, templates: &Templates) -> bool {
         let Some(mode) = self.pending.pop_first() else { return false };
-        self.outgoing[mode].clone().into_iter().for_each(|edge| self.follow(edge, templates));
+        let (loops, others): (Vec<_>, Vec<_>) = self.outgoing[mode].iter().partition(|it| self.edges[**it].to == mode);
+        loops.into_iter().for_each(|edge| self.follow(edge, templates));
+        // Limits that are still rising would be carried twice to the next mode, four times to the one after, and so on.
+        if !self.pending.contains(&mode) {
+            others.into_iter().for_each(|edge| self.follow(edge, templates));
+        }
         true
     }
 
@@ -118,21 +144,31 @@ impl Limits {
                 constant += scale * own.next[*number].1;
             }
             effort += 2 * own.variables;
+            let mut change = objective.clone();
+            templates.factors(template).iter().for_each(|(at, factor)| change[*at] -= factor);
             if objective[state..].iter().all(|factor| *factor == 0.0) {
-                let mut change = objective.clone();
-                templates.factors(template).iter().for_each(|(at, factor)| change[*at] -= factor);
                 let rough = |sum: &[f64]| self.within_ranges(own.from, sum.iter().copied().enumerate()) + constant;
                 if rough(&objective).min(self.limits[own.from][template].most + rough(&change)) <= floor {
                     continue;
                 }
             }
-            let found = maximise(&objective, &rows, &mut effort);
+            // In a loop only the ticks that raise a number count. That bounds one which nears its end.
+            let is_lone_loop = own.from == own.to && templates.factors(template).len() == 1;
+            let loss = Vec::from_iter(change.iter().map(|it| -it).enumerate().filter(|(_, it)| *it != 0.0));
+            let rising = (is_lone_loop && !loss.is_empty()).then_some(Row { factors: &loss, most: constant });
+            let found = match rising {
+                Some(rising) => maximise(&objective, &[&rows[..], &[rising]].concat(), &mut effort),
+                None => maximise(&objective, &rows, &mut effort),
+            };
             self.effort += std::mem::take(&mut effort);
-            let found = found?;
+            let found = match found {
+                None if rising.is_some() => continue,
+                found => found?,
+            };
             let reasons = found.reasons.iter().filter_map(|row| Some(known.get(*row)?.0)).collect();
             let most = templates.rounded(template, found.value + constant);
             images
-                .extend((most > floor).then_some((template, Limit { most, policy: Some((edge, reasons)), raises: 0 })));
+                .extend((most > floor).then_some((template, Limit { most, policy: Some((edge, reasons)), creeps: 0 })));
         }
         self.effort += effort;
         Some(images)
@@ -141,7 +177,8 @@ impl Limits {
     fn follow(&mut self, edge: usize, templates: &Templates) {
         let mode = self.edges[edge].to;
         let floor = |template: usize| self.limits[mode].get(template).map_or(f64::NEG_INFINITY, |it| it.most);
-        let floors = Vec::from_iter((0..templates.count()).map(|it| (it, floor(it))).filter(|it| it.1 < f64::INFINITY));
+        let own = (0..templates.count()).filter(|it| self.has((mode, *it), templates));
+        let floors = Vec::from_iter(own.map(|it| (it, floor(it))).filter(|it| it.1 < f64::INFINITY));
         let Some(images) = self.images(edge, &floors, templates) else { return };
         if !self.is_reached(mode) {
             self.reach(mode, &vec![f64::INFINITY; templates.count()]);
@@ -149,13 +186,11 @@ impl Limits {
         }
         let raised = Vec::from_iter(images.iter().map(|(template, _)| (mode, *template)));
         for (template, limit) in images {
-            match self.limits[mode][template].raises + 1 {
-                raises @ ..MOST_RAISES => self.limits[mode][template] = Limit { raises, ..limit },
-                _ => self.give_up((mode, template)),
-            }
+            self.limits[mode][template] = Limit { creeps: self.limits[mode][template].creeps, ..limit };
             self.note(mode);
         }
         let cycle = self.cycles_through(&raised);
+        raised.into_iter().filter(|cell| cycle.contains(cell)).for_each(|cell| self.note_creep(cell));
         self.descend(&cycle, templates);
     }
 

@@ -4,6 +4,7 @@
 //! to the deadline. Going forwards, each step is bounded once, by its latest entry and its slowest rate.
 
 mod analysis;
+mod bands;
 mod deadlines;
 mod edge;
 mod engine;

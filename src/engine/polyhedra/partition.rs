@@ -82,22 +82,25 @@ pub fn splits(tick: &Tick, part: &Part, ranges: &[Bound]) -> Vec<Split> {
     state.iter().filter_map(|wire| split(tick, *wire, role(*wire), ranges)).collect()
 }
 
+/// That a number is at least one value, and below another.
+pub fn between(tick: &Tick, wire: Wire, least: Option<&Rational>, beyond: Option<&Rational>) -> Cube {
+    let (mut cube, gap) = (Cube::default(), |end: &Rational| Sum::of(wire).minus(&Sum::number(end.clone())));
+    least.and_then(|end| require(tick, &mut cube, gap(end), false));
+    beyond.and_then(|end| require(tick, &mut cube, gap(end).times(&Rational::NEG_ONE), true));
+    cube
+}
+
 fn split(tick: &Tick, wire: Wire, role: Role, ranges: &[Bound]) -> Option<Split> {
     let members = |count: usize| {
         let only = |own: usize| Cube(vec![Literal::Among(wire, (0..count).map(|it| it == own).collect())]);
         Some(Split { wire, cases: (0..count).map(only).collect(), is_exact: true })
     };
-    let between = |least: Option<&Rational>, most: Option<&Rational>| {
-        let (mut cube, gap) = (Cube::default(), |end: &Rational| Sum::of(wire).minus(&Sum::number(end.clone())));
-        let slacks = least.map(gap).into_iter().chain(most.map(|end| gap(end).times(&Rational::NEG_ONE)));
-        slacks.for_each(|slack| _ = require(tick, &mut cube, slack, false));
-        cube
-    };
+    let exactly = |value: Rational| between(tick, wire, Some(&value), Some(&(&value + Rational::ONE)));
     match tick.circuit.sort(wire) {
         Sort::Bool => members(2),
         Sort::Enum(sort) => members(sort.members.len()),
         Sort::Int if let Some(steps) = tick.steps.get(&wire) => {
-            let cases = steps.iter().map(|step| Rational::from(*step)).map(|it| between(Some(&it), Some(&it)));
+            let cases = steps.iter().map(|step| Rational::from(*step)).map(exactly);
             Some(Split { wire, cases: cases.collect(), is_exact: true })
         }
         Sort::Int => {
@@ -105,15 +108,15 @@ fn split(tick: &Tick, wire: Wire, role: Role, ranges: &[Bound]) -> Option<Split>
             let ends = end(Rational::NEG_ONE).zip(end(Rational::ONE));
             if let Some((least, most)) = ends.filter(|(least, most)| most - least < FEW_VALUES.into()) {
                 let values = std::iter::successors(Some(least), |it| Some(it + Rational::ONE));
-                let cases = values.take_while(|it| *it <= most).map(|it| between(Some(&it), Some(&it)));
+                let cases = values.take_while(|it| *it <= most).map(exactly);
                 return Some(Split { wire, cases: cases.collect(), is_exact: true });
             }
-            let last_below = match role {
-                Role::Wait => Rational::ZERO,
-                Role::Ramp => end(Rational::ONE)? - Rational::ONE,
+            let cut = match role {
+                Role::Wait => Rational::ONE,
+                Role::Ramp => end(Rational::ONE)?,
                 Role::Other => return None,
             };
-            let cases = vec![between(None, Some(&last_below)), between(Some(&(&last_below + Rational::ONE)), None)];
+            let cases = vec![between(tick, wire, None, Some(&cut)), between(tick, wire, Some(&cut), None)];
             Some(Split { wire, cases, is_exact: false })
         }
         _ => None,

@@ -9,14 +9,17 @@ use crate::engine::transition::{Bound, Wire};
 use crate::logic::Rational;
 
 /// A rate that is no fraction with such a denominator comes from a filter, and is no constant of the model.
-const FINEST_RATE: f64 = 1e6;
+pub const FINEST_RATE: f64 = 1e6;
 const MOST_TEMPLATES: usize = 160;
 
+#[derive(Clone)]
 pub struct Templates {
     /// The variables of all sums, in this order.
     pub numbers: IndexSet<Wire>,
     /// The first are each number and its negation. The bound holds the exact factors.
     all: IndexMap<Vec<(Wire, Rational)>, (Bound, Sparse)>,
+    /// So many are for all modes. The rest are for single bands.
+    shared: usize,
 }
 
 /// How fast a number moves along an edge, at least and at most.
@@ -24,19 +27,28 @@ pub type Rates = Vec<Option<[f64; 2]>>;
 
 impl Templates {
     pub fn new(tick: &Tick, numbers: IndexSet<Wire>) -> Templates {
-        let mut templates = Templates { numbers: numbers.clone(), all: IndexMap::new() };
+        let mut templates = Templates { numbers: numbers.clone(), all: IndexMap::new(), shared: 0 };
         for wire in numbers {
-            [Rational::ONE, Rational::NEG_ONE].iter().for_each(|sign| templates.add(tick, Sum::of(wire).times(sign)));
+            [Rational::ONE, Rational::NEG_ONE].iter().for_each(|it| _ = templates.add(tick, Sum::of(wire).times(it)));
         }
+        Templates { shared: templates.count(), ..templates }
+    }
+
+    pub fn without_bands(&self) -> Templates {
+        let mut templates = self.clone();
+        templates.all.truncate(self.shared);
         templates
     }
 
-    fn add(&mut self, tick: &Tick, sum: Sum) {
+    fn add(&mut self, tick: &Tick, sum: Sum) -> Option<usize> {
         let negated = sum.times(&Rational::NEG_ONE).factors;
-        if let Some(bound) = Bound::new(negated, Rational::ZERO, false, |wire| tick.is_whole(wire)) {
-            let factors = inequality(&bound, &mut self.numbers).factors;
-            self.all.entry(Vec::from_iter(bound.factors.clone())).or_insert((bound, factors));
-        }
+        let bound = Bound::new(negated, Rational::ZERO, false, |wire| tick.is_whole(wire))?;
+        let factors = inequality(&bound, &mut self.numbers).factors;
+        Some(self.all.insert_full(Vec::from_iter(bound.factors.clone()), (bound, factors)).0)
+    }
+
+    pub fn is_shared(&self, template: usize) -> bool {
+        template < self.shared
     }
 
     pub fn count(&self) -> usize {
@@ -49,7 +61,12 @@ impl Templates {
 
     /// A limit has no more decimals than this allows.
     fn scale(&self, template: usize) -> f64 {
-        if self.all[template].0.is_whole { 1.0 } else { FINEST_RATE }
+        let largest = || self.factors(template).iter().fold(1.0, |most, (_, factor)| factor.abs().max(most));
+        match self.all[template].0.is_whole {
+            true => 1.0,
+            false if self.is_shared(template) => FINEST_RATE,
+            false => (FINEST_RATE / 10_f64.powf(largest().log10().floor())).round().max(10.0),
+        }
     }
 
     /// The least limit that the sum cannot exceed if it does not exceed this number.
@@ -59,6 +76,11 @@ impl Templates {
             1.0 => (most + 1e-4).floor(),
             scale => (most * scale - 1e-2).ceil() / scale,
         }
+    }
+
+    /// The next limit of a sum of reals, whose last decimal can have been rounded either way.
+    pub fn nudged(&self, template: usize, most: f64) -> Option<f64> {
+        Some(self.scale(template)).filter(|it| *it > 1.0).map(|scale| ((most * scale).round() + 1.0) / scale)
     }
 
     /// That the sum is within a limit that was rounded.
@@ -84,24 +106,36 @@ impl Templates {
         edge.next.iter().enumerate().map(rates).collect()
     }
 
-    /// For each counter and each other number that moves, the two sums that such a tick cannot raise.
     pub fn add_pairs(&mut self, tick: &Tick, rates: &Rates, is_wanted: impl Fn(Wire, Wire) -> bool) {
+        for sum in self.pairs(rates, is_wanted) {
+            (self.count() < MOST_TEMPLATES).then(|| self.add(tick, sum));
+        }
+        self.shared = self.count();
+    }
+
+    /// Those of one number, for one band. No shared ones can follow.
+    pub fn add_local_pairs(&mut self, tick: &Tick, rates: &Rates, number: Wire) -> Vec<usize> {
+        self.pairs(rates, |_, other| other == number).into_iter().filter_map(|sum| self.add(tick, sum)).collect()
+    }
+
+    /// For each counter and each other number that moves, the two sums that such a tick cannot raise.
+    fn pairs(&self, rates: &Rates, is_wanted: impl Fn(Wire, Wire) -> bool) -> Vec<Sum> {
         let exact = |rate: f64| {
             let scaled = Some((rate * FINEST_RATE).round()).filter(|it| it.abs() < 1e14 && *it != 0.0)?;
             ((rate * FINEST_RATE - scaled).abs() < 1e-3).then(|| Rational::from(scaled as i64))
         };
         let moving =
             Vec::from_iter(self.numbers.iter().copied().zip(rates).filter_map(|(it, own)| Some((it, (*own)?))));
+        let mut sums = Vec::new();
         for (counter, [step, _]) in moving.iter().filter(|(_, [least, most])| least == most && least.abs() == 1.0) {
             let time = Sum::of(*counter).times(&Rational::from(*step as i64));
             for (other, ends) in moving.iter().filter(|(other, _)| other != counter && is_wanted(*counter, *other)) {
                 for (rate, sign) in ends.iter().zip([Rational::NEG_ONE, Rational::ONE]) {
                     let own = Sum::of(*other).times(&Rational::from(FINEST_RATE as i64));
-                    if let Some(rate) = exact(*rate).filter(|_| self.count() < MOST_TEMPLATES) {
-                        self.add(tick, own.plus(&time, &-rate).times(&sign));
-                    }
+                    sums.extend(exact(*rate).map(|rate| own.plus(&time, &-rate).times(&sign)));
                 }
             }
         }
+        sums
     }
 }
