@@ -34,6 +34,7 @@ pub struct Tick {
     pub steps: BTreeMap<Wire, BTreeSet<i64>>,
 }
 
+#[derive(Clone)]
 pub struct Part {
     /// Each after those that it reads.
     pub wires: Vec<Wire>,

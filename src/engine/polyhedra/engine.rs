@@ -29,6 +29,8 @@ pub struct Polyhedra {
 struct Claim {
     part: Part,
     grain: Grain,
+    /// It has more modes than its grain gives.
+    is_refined: bool,
     analysis: Analysis,
     share_left: Work,
 }
@@ -96,7 +98,7 @@ impl Progress {
         let part = self.tick.part_for(failure, None);
         let analysis = Analysis::new(&self.tick, &part, &self.prelude.ranges, grain);
         match analysis {
-            Some(analysis) => Some(Claim { analysis, part, grain, share_left: SHARE }),
+            Some(analysis) => Some(Claim { analysis, part, grain, is_refined: false, share_left: SHARE }),
             None => self.claim(failure, grain.finer()?),
         }
     }
@@ -124,12 +126,20 @@ impl Progress {
                 Ok(false) if claim.share_left > Work(0) => self.open.push_front((failure, Some(claim))),
                 Ok(false) => self.open.push_back((failure, Some(Claim { share_left: SHARE, ..claim }))),
                 Err(Stop::GaveUp(_)) => {
-                    let grain = claim.grain.finer().filter(|_| !claim.analysis.has_bands());
+                    let grain = claim.grain.finer().filter(|_| !claim.is_refined);
                     let finer = grain.and_then(|grain| self.claim(failure, grain));
                     let whole = Some(claim.analysis).filter(|_| claim.grain != Grain::Timers);
-                    let banded = whole.and_then(|it| it.with_more_bands(&self.tick, &claim.part));
-                    let banded = banded.map(|analysis| Claim { analysis, share_left: SHARE, ..claim });
-                    self.open.extend(finer.into_iter().chain(banded).map(|next| (failure, Some(next))));
+                    let with_rounds = whole.as_ref().and_then(|it| it.with_rounds(&self.tick));
+                    let with_bands = whole.and_then(|it| it.with_more_bands(&self.tick, &claim.part));
+                    let same = |analysis| Claim {
+                        analysis,
+                        part: claim.part.clone(),
+                        grain: claim.grain,
+                        is_refined: true,
+                        share_left: SHARE,
+                    };
+                    let next = finer.into_iter().chain(with_rounds.map(same)).chain(with_bands.map(same));
+                    self.open.extend(next.map(|next| (failure, Some(next))));
                 }
                 Err(Stop::Spent) => {}
                 Err(trouble) => return Err(trouble),

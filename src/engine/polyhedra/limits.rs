@@ -80,6 +80,13 @@ impl Limits {
         self.outgoing[mode].iter().map(|edge| self.edges[*edge].to).filter(|it| self.is_reached(*it)).collect()
     }
 
+    /// Of a number in all modes.
+    pub fn range(&self, number: usize) -> [f64; 2] {
+        let most =
+            |at: usize| self.limits.iter().filter_map(|it| it.get(at)).fold(f64::MIN, |all, it| all.max(it.most));
+        [-most(2 * number + 1), most(2 * number)]
+    }
+
     /// The most that a sum of the state can be within the ranges of its variables.
     fn within_ranges(&self, mode: usize, factors: impl Iterator<Item = (usize, f64)>) -> f64 {
         let most =

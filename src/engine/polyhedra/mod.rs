@@ -5,6 +5,8 @@
 
 mod analysis;
 mod bands;
+mod carries;
+mod course;
 mod deadlines;
 mod edge;
 mod engine;

@@ -63,6 +63,12 @@ enum Role {
 }
 
 impl Split {
+    /// Each of the cuts, which are in order, is the least value of a case.
+    pub fn at(tick: &Tick, wire: Wire, cuts: &[Rational]) -> Split {
+        let case = |at: usize| between(tick, &Sum::of(wire), at.checked_sub(1).map(|it| &cuts[it]), cuts.get(at));
+        Split { wire, cases: (0..=cuts.len()).map(case).collect(), is_exact: false }
+    }
+
     pub fn case_of(&self, state: &[Rational]) -> Option<usize> {
         self.cases.iter().position(|case| contains(case, state))
     }
@@ -82,9 +88,9 @@ pub fn splits(tick: &Tick, part: &Part, ranges: &[Bound]) -> Vec<Split> {
     state.iter().filter_map(|wire| split(tick, *wire, role(*wire), ranges)).collect()
 }
 
-/// That a number is at least one value, and below another.
-pub fn between(tick: &Tick, wire: Wire, least: Option<&Rational>, beyond: Option<&Rational>) -> Cube {
-    let (mut cube, gap) = (Cube::default(), |end: &Rational| Sum::of(wire).minus(&Sum::number(end.clone())));
+/// That a sum is at least one value, and below another.
+pub fn between(tick: &Tick, sum: &Sum, least: Option<&Rational>, beyond: Option<&Rational>) -> Cube {
+    let (mut cube, gap) = (Cube::default(), |end: &Rational| sum.clone().minus(&Sum::number(end.clone())));
     least.and_then(|end| require(tick, &mut cube, gap(end), false));
     beyond.and_then(|end| require(tick, &mut cube, gap(end).times(&Rational::NEG_ONE), true));
     cube
@@ -95,7 +101,7 @@ fn split(tick: &Tick, wire: Wire, role: Role, ranges: &[Bound]) -> Option<Split>
         let only = |own: usize| Cube(vec![Literal::Among(wire, (0..count).map(|it| it == own).collect())]);
         Some(Split { wire, cases: (0..count).map(only).collect(), is_exact: true })
     };
-    let exactly = |value: Rational| between(tick, wire, Some(&value), Some(&(&value + Rational::ONE)));
+    let exactly = |value: Rational| between(tick, &Sum::of(wire), Some(&value), Some(&(&value + Rational::ONE)));
     match tick.circuit.sort(wire) {
         Sort::Bool => members(2),
         Sort::Enum(sort) => members(sort.members.len()),
@@ -111,13 +117,11 @@ fn split(tick: &Tick, wire: Wire, role: Role, ranges: &[Bound]) -> Option<Split>
                 let cases = values.take_while(|it| *it <= most).map(exactly);
                 return Some(Split { wire, cases: cases.collect(), is_exact: true });
             }
-            let cut = match role {
-                Role::Wait => Rational::ONE,
-                Role::Ramp => end(Rational::ONE)?,
-                Role::Other => return None,
-            };
-            let cases = vec![between(tick, wire, None, Some(&cut)), between(tick, wire, Some(&cut), None)];
-            Some(Split { wire, cases, is_exact: false })
+            match role {
+                Role::Wait => Some(Split::at(tick, wire, &[Rational::ONE])),
+                Role::Ramp => Some(Split::at(tick, wire, &[end(Rational::ONE)?])),
+                Role::Other => None,
+            }
         }
         _ => None,
     }

@@ -40,7 +40,7 @@ impl Templates {
         templates
     }
 
-    fn add(&mut self, tick: &Tick, sum: Sum) -> Option<usize> {
+    pub fn add(&mut self, tick: &Tick, sum: Sum) -> Option<usize> {
         let negated = sum.times(&Rational::NEG_ONE).factors;
         let bound = Bound::new(negated, Rational::ZERO, false, |wire| tick.is_whole(wire))?;
         let factors = inequality(&bound, &mut self.numbers).factors;
@@ -106,36 +106,34 @@ impl Templates {
         edge.next.iter().enumerate().map(rates).collect()
     }
 
+    /// For each counter and each other number that moves.
     pub fn add_pairs(&mut self, tick: &Tick, rates: &Rates, is_wanted: impl Fn(Wire, Wire) -> bool) {
-        for sum in self.pairs(rates, is_wanted) {
-            (self.count() < MOST_TEMPLATES).then(|| self.add(tick, sum));
-        }
-        self.shared = self.count();
-    }
-
-    /// Those of one number, for one band. No shared ones can follow.
-    pub fn add_local_pairs(&mut self, tick: &Tick, rates: &Rates, number: Wire) -> Vec<usize> {
-        self.pairs(rates, |_, other| other == number).into_iter().filter_map(|sum| self.add(tick, sum)).collect()
-    }
-
-    /// For each counter and each other number that moves, the two sums that such a tick cannot raise.
-    fn pairs(&self, rates: &Rates, is_wanted: impl Fn(Wire, Wire) -> bool) -> Vec<Sum> {
-        let exact = |rate: f64| {
-            let scaled = Some((rate * FINEST_RATE).round()).filter(|it| it.abs() < 1e14 && *it != 0.0)?;
-            ((rate * FINEST_RATE - scaled).abs() < 1e-3).then(|| Rational::from(scaled as i64))
-        };
         let moving =
             Vec::from_iter(self.numbers.iter().copied().zip(rates).filter_map(|(it, own)| Some((it, (*own)?))));
-        let mut sums = Vec::new();
         for (counter, [step, _]) in moving.iter().filter(|(_, [least, most])| least == most && least.abs() == 1.0) {
-            let time = Sum::of(*counter).times(&Rational::from(*step as i64));
             for (other, ends) in moving.iter().filter(|(other, _)| other != counter && is_wanted(*counter, *other)) {
-                for (rate, sign) in ends.iter().zip([Rational::NEG_ONE, Rational::ONE]) {
-                    let own = Sum::of(*other).times(&Rational::from(FINEST_RATE as i64));
-                    sums.extend(exact(*rate).map(|rate| own.plus(&time, &-rate).times(&sign)));
-                }
+                self.share(tick, timed((*counter, *step), &Sum::of(*other), *ends));
             }
         }
-        sums
     }
+
+    /// Adds sums for all modes. They come before those for single bands.
+    pub fn share(&mut self, tick: &Tick, sums: Vec<Sum>) {
+        sums.into_iter().for_each(|sum| _ = (self.count() < MOST_TEMPLATES).then(|| self.add(tick, sum)));
+        self.shared = self.count();
+    }
+}
+
+/// None for a rate that is no constant of the model.
+pub fn exact(rate: f64) -> Option<Rational> {
+    let scaled = Some((rate * FINEST_RATE).round()).filter(|it| it.abs() < 1e14)?;
+    ((rate * FINEST_RATE - scaled).abs() < 1e-3)
+        .then(|| Rational::from(scaled as i64) / Rational::from(FINEST_RATE as i64))
+}
+
+/// The two sums that no tick raises in which a counter takes this step, and `other` gains between these rates.
+pub fn timed((counter, step): (Wire, f64), other: &Sum, rates: [f64; 2]) -> Vec<Sum> {
+    let time = Sum::of(counter).times(&Rational::from(step as i64));
+    let sum = |(rate, sign)| Some(other.clone().plus(&time, &-exact(rate).filter(|it| !it.is_zero())?).times(&sign));
+    rates.into_iter().zip([Rational::NEG_ONE, Rational::ONE]).filter_map(sum).collect()
 }

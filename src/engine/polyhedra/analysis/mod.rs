@@ -1,12 +1,14 @@
 //! The analysis for one claim. The solver finds ticks that leave the polyhedra, and each becomes an edge.
 
+mod refinement;
+
 use std::collections::BTreeSet;
 
 use fixedbitset::FixedBitSet;
 use indexmap::{IndexMap, IndexSet};
 
-use super::bands::{self, Band, Bands, RATIOS};
-use super::edge::{Edge, Inequality, inequality, sparse};
+use super::bands::{Band, Bands};
+use super::edge::{Edge, inequality, sparse};
 use super::limits::Limits;
 use super::partition::{Grain, Mode, Split, cube_of, is_step_timer, mode_of, splits};
 use super::templates::Templates;
@@ -101,30 +103,8 @@ impl Analysis {
         }
     }
 
-    pub fn has_bands(&self) -> bool {
+    fn has_bands(&self) -> bool {
         !self.bands.is_empty()
-    }
-
-    /// After a failure: the same with bands, or with narrower ones. None if that would cut little more.
-    pub fn with_more_bands(mut self, tick: &Tick, part: &Part) -> Option<Analysis> {
-        for edge in self.limits.edges.iter().filter(|it| self.modes[it.from].0 == self.modes[it.to].0) {
-            if self.limits.is_reached(edge.from) {
-                let known = self.limits.telling(edge.from, &self.templates).into_iter();
-                let known = known.map(|(it, most)| Inequality { factors: self.templates.factors(it).clone(), most });
-                let guard = edge.guard.iter().cloned().chain(known.filter(|it| it.factors.len() == 1)).collect();
-                self.loops.entry(self.modes[edge.from].0.clone()).or_default().push(Edge { guard, ..edge.clone() });
-            }
-        }
-        let (least, mut effort) = (bands::count(&self.bands) * 3 / 2 + 1, 0);
-        let (bands, templates) = RATIOS.into_iter().find_map(|ratio| {
-            let mut templates = self.templates.without_bands();
-            let bands = bands::cut((tick, part), &self.loops, ratio, &mut templates, &mut effort);
-            (least..MOST_MODES).contains(&bands::count(&bands)).then_some((bands, templates))
-        })?;
-        tracing::debug!("{} bands in {} modes", bands::count(&bands), bands.len());
-        let mut finer = Analysis::of(self.splits, templates, self.ranges);
-        finer.limits.effort = effort;
-        Some(Analysis { bands, loops: self.loops, ..finer })
     }
 
     fn band(&self, mode: usize) -> Option<&Band> {
@@ -136,6 +116,9 @@ impl Analysis {
     pub fn advance(&mut self, tick: &Tick, part: &Part, solver: &mut Solver) -> Result<bool, Stop> {
         solver.budget().charge(Work((std::mem::take(&mut self.limits.effort) / ROWS_PER_UNIT) as u64 + 1));
         if !self.has_all_starts {
+            if self.starts.is_empty() && !self.has_bands() {
+                self.split_at_tops(tick, part, solver)?;
+            }
             return self.find_start(tick, solver).map(|()| false);
         } else if self.limits.advance(&self.templates) {
             return Ok(false);
@@ -152,7 +135,7 @@ impl Analysis {
                 self.is_hopeful |= new.is_none();
                 self.examine(mode, tick, part, solver)?
             }
-            (None, Some(mode)) if solver.can_fail_from(&self.region(mode))? => self.pair_all(tick, part)?,
+            (None, Some(mode)) if solver.can_fail_from(&self.region(mode))? => self.add_more_templates(tick, part)?,
             (None, Some(mode)) => drop(self.unjudged.remove(&mode)),
             (None, None) => return Ok(true),
         }
@@ -283,12 +266,6 @@ impl Analysis {
         }
         self.limits.effort += effort;
         (self.templates.count() > count).then(|| self.restart(tick)).is_some()
-    }
-
-    fn pair_all(&mut self, tick: &Tick, part: &Part) -> Result<(), Stop> {
-        self.log("fail");
-        let is_new = !std::mem::replace(&mut self.pairs_all, true) && self.add_templates(0, tick, part);
-        is_new.then_some(()).ok_or_else(|| Stop::gave_up("no further templates to try"))
     }
 
     fn log(&self, result: &str) {
