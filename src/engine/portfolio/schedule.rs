@@ -85,7 +85,7 @@ const SIZE_PER_SHARE: usize = 1_000;
 /// A larger term mostly repeats its parts.
 const LARGEST_TERM: u32 = 2_000;
 const MOST_STEPS: u64 = 64;
-const POLYHEDRA_STEPS: usize = 4;
+const POLYHEDRA_STEPS: usize = 8;
 pub const MOST_ROUNDS: usize = 18;
 
 impl Schedule {
@@ -190,7 +190,7 @@ impl EngineKind {
             // These start afresh in each turn, and mostly end long before it does.
             EngineKind::Condition | EngineKind::Houdini(_) | EngineKind::Concrete => 800,
             EngineKind::Recall => 2_000,
-            EngineKind::Polyhedra => 2_400,
+            EngineKind::Polyhedra => 4_800,
         })
     }
 
