@@ -62,7 +62,9 @@ fn deciding_bit(circuit: &Circuit, input: &Input, read: Wire) -> Option<i64> {
     (matches!(circuit.sort(input.wire), Sort::Bool | Sort::Int) && !input.is_listed).then_some(())?;
     let (mut cone, mut pending) = (BTreeSet::new(), vec![read]);
     while let Some(wire) = pending.pop() {
-        pending.extend(cone.insert(wire).then(|| circuit.gates[wire].operands()).unwrap_or_default());
+        if cone.insert(wire) {
+            pending.extend(circuit.gates[wire].operands());
+        }
     }
     let (mut values, base) = (vec![0; read + 1], input.clamp(0));
     let mut value_for = |word: i64| {

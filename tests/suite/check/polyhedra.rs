@@ -57,7 +57,11 @@ fn a_tank_fills_at_a_rate_that_ramps_up() {
 /// Each claim `Ends` holds, and polyhedra prove it.
 fn assert_proved_alone(sources: &[String]) {
     for (report, source) in check_all("phase", sources, &ALONE).iter().zip(sources) {
-        assert_eq!((status_of(report, "Ends"), method(report).as_str()), ("proved", Some("bounds for each mode")), "{source}");
+        assert_eq!(
+            (status_of(report, "Ends"), method(report).as_str()),
+            ("proved", Some("bounds for each mode")),
+            "{source}"
+        );
     }
 }
 
