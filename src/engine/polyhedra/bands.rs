@@ -18,6 +18,8 @@ use crate::logic::Rational;
 pub const RATIOS: [f64; 3] = [1.5, 1.2, 1.07];
 /// Of the greatest rate to the least that gets a band.
 const SPAN: f64 = 3_000.0;
+/// In rows that were looked at. Modes that come later get no bands, since cutting cannot be interrupted.
+const MOST_EFFORT: usize = 100_000_000;
 
 /// The bands in one mode.
 pub struct Bands {
@@ -83,6 +85,7 @@ pub fn cut(
     let mut own = IndexMap::<_, _>::from_iter(loops.values().flatten().flat_map(Edge::counters));
     own.retain(|counter, _| part.subjects.contains(&templates.numbers[*counter]));
     let bands = |(mode, edges): (&Mode, &Vec<Edge>)| {
+        (*effort < MOST_EFFORT).then_some(())?;
         // Where an earlier step has no bound yet, the only ticks that are known may be those with the counter at its top.
         let mut counters = own.clone();
         counters.retain(|it, _| Course::new(edges, vec![(*it, -1.0)]).lowest(effort).is_some_and(|it| it < -1.0));
