@@ -41,8 +41,8 @@ pub struct Notes {
     pub wanted: FxHashMap<Check, Term>,
     /// Invariants of an earlier version, or what they may have become.
     pub recalled: Vec<Term>,
-    /// The invariants that each engine has so far, from which a later run can go on.
-    pub learnt: std::collections::BTreeMap<String, LemmaSet>,
+    /// The invariants that IC3 has so far, from which a later run can go on.
+    pub learnt: Option<LemmaSet>,
 }
 
 /// How far IC3 has got with the stated invariants and those that its runs suggest.

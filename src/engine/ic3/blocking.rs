@@ -4,18 +4,16 @@ use dashu_base::Abs;
 use fixedbitset::FixedBitSet;
 
 use super::closure::Closures;
-use super::context::{Context, Surroundings, includes, reached};
+use super::context::{Context, Surroundings, includes};
 use super::frames::Frames;
 use super::guess::{Guesser, halfway};
 use super::leap::{steps, swept};
 use super::obligations::{Link, Obligation, Obligations};
-use super::part::holds;
 use super::solver::{Frame, Step};
 use crate::engine::transition::{Cube, Literal};
 use crate::logic::Rational;
 use crate::smt::{Stop, Work};
 
-const MOST_WIDENINGS: usize = 6;
 /// Queries for a guess that no obligation needs, with all that follow from it.
 const FOR_A_TREND: usize = 60;
 
@@ -26,17 +24,7 @@ const FOR_A_GUESS: usize = 40;
 /// How often runs may refute a guess before the obligation itself is taken.
 const MOST_GUESSES: usize = 4;
 
-/// What is tried before an obligation that a tick can enter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Strategy {
-    /// A simple cube around it that no run has got into.
-    Guessing,
-    /// Nothing that the solver has not suggested, so it does not matter what the runs have missed.
-    Exact,
-}
-
 pub struct Blocking {
-    strategy: Strategy,
     /// The latest guess that was not blocked at once.
     pub wanted: Option<Cube>,
     pub frames: Frames,
@@ -48,15 +36,8 @@ pub struct Blocking {
 }
 
 impl Blocking {
-    pub fn new(strategy: Strategy, obligations: Obligations) -> Blocking {
-        Blocking {
-            strategy,
-            wanted: None,
-            frames: Frames::default(),
-            obligations,
-            history: Vec::new(),
-            abandoned_guesses: 0,
-        }
+    pub fn new(obligations: Obligations) -> Blocking {
+        Blocking { wanted: None, frames: Frames::default(), obligations, history: Vec::new(), abandoned_guesses: 0 }
     }
 
     pub fn hide_at_most(&mut self, hidden: &FixedBitSet) {
@@ -90,11 +71,8 @@ impl Blocking {
             }
             if let Some(guess) = self.guess(own, context, around) {
                 self.obligations.add(guess, Some(own), Link::Widening, level);
-            } else if let Some(leap) = self.obligations.add_predecessors(own, (below, level - 1), context, around)?
-                && self.strategy == Strategy::Exact
-                && let Some(wider) = self.widened(&self.obligations.all[leap].cube, context, around)?
-            {
-                self.obligations.add(wider, Some(leap), Link::Widening, level - 1);
+            } else {
+                self.obligations.add_predecessors(own, (below, level - 1), context, around)?;
             }
         } else {
             let (obligation, top) = (&self.obligations.all[own], self.frames.top);
@@ -148,7 +126,7 @@ impl Blocking {
     fn guess(&mut self, own: usize, context: &Context, around: &mut Surroundings) -> Option<Cube> {
         let (all, budget) = (&self.obligations.all, context.solver.budget());
         let is_leap = matches!(all[own].link, Link::Leap(..));
-        (self.strategy == Strategy::Guessing && (is_leap || matches!(all[own].link, Link::Tick(_)))).then_some(())?;
+        (is_leap || matches!(all[own].link, Link::Tick(_))).then_some(())?;
         let inherited = match self.obligations.chain(own).nth(1 + usize::from(is_leap)) {
             Some(entered) => Vec::from_iter(all[entered].cube.0.iter().flat_map(Literal::wires)),
             None => context.part.subjects.clone(),
@@ -172,26 +150,6 @@ impl Blocking {
             }
         }
         None
-    }
-
-    /// While a tick in the same mode enters the cube, drops the bounds that its source breaks. Those are mostly the
-    /// timers that have nothing to do with the claim.
-    fn widened(&self, cube: &Cube, context: &mut Context, around: &Surroundings) -> Result<Option<Cube>, Stop> {
-        let (mut widest, is_clear) = (None, |cube: &Cube| reached(cube, &around.explorer.samples, 0).next().is_none());
-        for _ in (0..MOST_WIDENINGS).take_while(|round| *round > 0 || is_clear(cube)) {
-            let mut wider: Cube = widest.clone().unwrap_or_else(|| cube.clone());
-            if !context.solver.can_enter(self.frames.frame(self.frames.top), &wider, Step::SameMode)? {
-                break;
-            }
-            let source = context.solver.model()?;
-            wider.0.retain(|literal| holds(literal, |wire| Some(&source[wire])) == Some(true));
-            if !is_clear(&wider) || self.obligations.withdrawn.contains(&wider) {
-                break;
-            }
-            tracing::trace!("widened: {}", wider.excluded(&around.system.state).negated());
-            widest = Some(wider);
-        }
-        Ok(widest)
     }
 
     /// Lemmas that differ only in constants come from an outer loop, one round at a time. Candidates where they lead.

@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
-use super::blocking::{Blocking, Strategy};
+use super::blocking::Blocking;
 use super::closure::Closures;
 use super::context::{Context, Surroundings};
 use super::elimination::{Sum, maximum_within};
@@ -35,8 +35,8 @@ const BETWEEN_UPDATES: Work = Work::thousands(1_500);
 const FOR_A_STEP: Work = Work::thousands(800);
 const FEW_VALUES: i64 = 64;
 
+#[derive(Default)]
 pub struct Ic3 {
-    strategy: Strategy,
     overflows: usize,
     progress: Option<Progress>,
 }
@@ -48,7 +48,6 @@ struct Claim {
 }
 
 struct Progress {
-    strategy: Strategy,
     system: TransitionSystem,
     explorer: Explorer,
     tick: Tick,
@@ -71,20 +70,12 @@ struct Progress {
     until_retry: Work,
 }
 
-impl Ic3 {
-    pub fn new(strategy: Strategy) -> Ic3 {
-        Ic3 { strategy, overflows: 0, progress: None }
-    }
-}
-
 impl Engine for Ic3 {
     fn work(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {
         loop {
             let mut progress = match self.progress.take() {
                 Some(progress) => Some(progress),
-                None => {
-                    Progress::new(attempt, inner_rounds(&attempt.problem.question, self.overflows)?, self.strategy)?
-                }
+                None => Progress::new(attempt, inner_rounds(&attempt.problem.question, self.overflows)?)?,
             };
             let result = progress.as_mut().map_or(Ok(()), |progress| progress.work(attempt));
             progress.iter().for_each(|progress| progress.note_lemmas(attempt));
@@ -99,7 +90,7 @@ impl Engine for Ic3 {
 
 impl Progress {
     /// None if nothing is left to decide, or an inner loop needs more rounds.
-    fn new(attempt: &mut Attempt, inner_rounds: usize, strategy: Strategy) -> Result<Option<Progress>, Stop> {
+    fn new(attempt: &mut Attempt, inner_rounds: usize) -> Result<Option<Progress>, Stop> {
         let system = TransitionSystem::with_remainders(&attempt.problem.question, inner_rounds)?;
         attempt.budget.charge(Work(10 * system.round().circuit.gates.len() as u64));
         let (mut explorer, tick) = (Explorer::new(&system), Tick::new(&system));
@@ -122,7 +113,6 @@ impl Progress {
             proved,
             established: Established::default(),
             closures: Closures::default(),
-            strategy,
             turns,
             argued,
             until_next_prelude,
@@ -136,7 +126,7 @@ impl Progress {
         let (mut tick, failures) = (Tick::new(&self.system), Vec::from_iter(self.open.keys().copied()));
         let budget = attempt.budget.overdrawn(self.for_a_prelude.max(attempt.budget.work_left()));
         let mut known = locked(&attempt.problem.notes).recalled.clone();
-        // The first prelude takes over what the other strategy has.
+        // The first prelude takes over what was proved before this search began.
         known.extend(
             attempt
                 .known
@@ -182,7 +172,7 @@ impl Progress {
                 return Err(Stop::Spent);
             }
             let part = self.tick.part_for(*failure, claim.as_ref().map(|it| &it.part));
-            let fresh = || (Blocking::new(self.strategy, Obligations::new(hidden.clone())), FIRST_SHARE);
+            let fresh = || (Blocking::new(Obligations::new(hidden.clone())), FIRST_SHARE);
             let (mut search, share) = claim.take().map_or_else(fresh, |claim| (claim.search, claim.share));
             search.hide_at_most(&hidden);
             *claim = self.tick.is_linear(&part).then_some(Claim { part, search, share });
@@ -230,7 +220,7 @@ impl Progress {
                 // An assumption that the part lacks may be what keeps runs from following the solver.
                 Err(Stop::GaveUp(_)) => {
                     if let Some(part) = self.tick.part_around(&claim.part).filter(|it| self.tick.is_linear(it)) {
-                        let search = Blocking::new(self.strategy, Obligations::new(self.hidden()));
+                        let search = Blocking::new(Obligations::new(self.hidden()));
                         self.open.insert(failure, Some(Claim { part, search, ..claim }));
                     }
                 }
@@ -298,7 +288,7 @@ impl Progress {
     fn note_lemmas(&self, attempt: &mut Attempt) {
         attempt.known.invariants.extend(self.lemmas());
         let set = LemmaSet { lemmas: self.lemmas(), rounds: self.system.clauses.cuts.rounds, depth: 0 };
-        locked(&attempt.problem.notes).learnt.insert(format!("{:?}", self.strategy), set);
+        locked(&attempt.problem.notes).learnt = Some(set);
     }
 
     fn prove(&mut self, attempt: &mut Attempt) -> Result<(), Stop> {

@@ -23,7 +23,6 @@ mod replay;
 mod short_numbers;
 mod solver;
 
-pub use blocking::Strategy;
 pub use branch::Branch;
 pub use elimination::{Sum, bounds, maximum_within, require};
 pub use engine::{Ic3, explore};

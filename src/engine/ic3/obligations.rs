@@ -103,14 +103,14 @@ impl Obligations {
     }
 
     /// The last query found a tick from the frame into the obligation. Adds where that starts at this level, and where
-    /// a leap does if the level is not the first. Returns the leap.
+    /// a leap does if the level is not the first.
     pub fn add_predecessors(
         &mut self,
         own: usize,
         (frame, level): (Frame, usize),
         context: &mut Context,
         around: &Surroundings,
-    ) -> Result<Option<usize>, Stop> {
+    ) -> Result<(), Stop> {
         let (cube, is_exact) = (self.all[own].cube.clone(), self.all[own].needs_exact_preimages);
         let study = |context: &mut Context| {
             let values = context.solver.model()?;
@@ -141,12 +141,12 @@ impl Obligations {
         // A predecessor in the first state is reached, and is replayed before its level matters.
         let tick = self.add(before, Some(own), Link::Tick(values.clone()), level.max(1));
         self.all[tick].blind_spots = blind_spots;
-        Ok(leap.map(|Leap { cube, leanings, blind_spots }| {
+        if let Some(Leap { cube, leanings, blind_spots }) = leap {
             tracing::trace!("leap: {}", cube.excluded(&around.system.state).negated());
             let leap = self.add(cube, Some(tick), Link::Leap(values, leanings), level);
             self.all[leap].blind_spots = blind_spots;
-            leap
-        }))
+        }
+        Ok(())
     }
 
     pub fn withdraw(&mut self, own: usize) {

@@ -30,8 +30,6 @@ pub enum Step {
     Any,
     /// No flag or mode changes.
     Still,
-    /// It starts in the mode of the cube.
-    SameMode,
 }
 
 pub struct Blocked {
@@ -246,10 +244,7 @@ impl<'a, 'p> Solver<'a, 'p> {
 
     /// Whether a tick can lead into the cube from outside.
     pub fn can_enter(&mut self, frame: Frame, cube: &Cube, step: Step) -> Result<bool, Stop> {
-        let is_finite =
-            |it: &Literal| matches!(it, Literal::Among(..)) || it.wires().iter().all(|it| self.tick.is_mode(*it));
-        let modes = cube.0.iter().filter(|it| step == Step::SameMode && is_finite(it));
-        let formulas = modes.map(|it| self.now(it)).chain([format!("(not {})", self.cube(cube))]).collect();
+        let formulas = vec![format!("(not {})", self.cube(cube))];
         self.ask(frame, formulas, if step == Step::Still { "step still" } else { "step" }, cube)
     }
 

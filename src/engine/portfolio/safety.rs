@@ -101,7 +101,7 @@ impl Portfolio {
             let recalled = shelf.map(|(shelf, topic)| shelf.recall(topic, subject.fingerprint)).unwrap_or_default();
             is_news = self.work_on(&mut search, subject, &slices, (&recalled, earlier), effort, budget);
         }
-        let learnt = std::mem::take(&mut locked(&search.problem.notes).learnt).into_values();
+        let learnt = locked(&search.problem.notes).learnt.take().into_iter();
         let is_decided = search.known.open.is_empty();
         let mut findings =
             Findings { learnt: learnt.filter(|_| !is_decided).collect(), is_decided, ..Findings::default() };

@@ -11,7 +11,7 @@ use crate::engine::bdd::BddReachability;
 use crate::engine::bmc::Bmc;
 use crate::engine::condition::VerificationCondition;
 use crate::engine::houdini::{Houdini, Level};
-use crate::engine::ic3::{Ic3, Strategy};
+use crate::engine::ic3::Ic3;
 use crate::engine::induction::{Depth, Induction};
 use crate::engine::inference::Inference;
 use crate::engine::polyhedra::{Polyhedra, has_deadlines};
@@ -28,7 +28,7 @@ pub enum EngineKind {
     Condition,
     Bdd,
     Bmc,
-    Ic3(Strategy),
+    Ic3,
     Polyhedra,
     Inference,
     Houdini(Level),
@@ -103,11 +103,10 @@ impl Schedule {
         use Depth::*;
         use EngineKind::*;
         use Level::*;
-        use Strategy::*;
         match self.is_system {
             true => &[
-                &[Bdd, Condition, Bmc, Ic3(Guessing)],
-                &[Polyhedra, Induction(Shallow), Inference, Ic3(Exact), Houdini(Bounds)],
+                &[Bdd, Condition, Bmc, Ic3],
+                &[Polyhedra, Induction(Shallow), Inference, Houdini(Bounds)],
                 &[Houdini(Relations), Simulation, Axioms],
                 &[Induction(Deep)],
                 &[Houdini(Ranges), Houdini(Polynomials), Spacer],
@@ -117,7 +116,7 @@ impl Schedule {
                 &[Houdini(Bounds), Simulation],
                 &[Houdini(Relations), Axioms, Spacer, Concrete],
                 &[Houdini(Ranges), Houdini(Polynomials), Induction(Deep), Inference],
-                &[Bdd, Ic3(Guessing)],
+                &[Bdd, Ic3],
             ],
         }
     }
@@ -148,8 +147,7 @@ impl Schedule {
             matches!(kind, EngineKind::Condition | EngineKind::Polyhedra | EngineKind::Induction(Depth::Shallow))
         };
         turns.sort_by_key(|turn| self.is_system && number > 0 && !goes_first(turn.kind));
-        let (lead, mut loads) =
-            (turns.iter().position(|it| self.is_system && it.kind == EngineKind::Ic3(Strategy::Guessing)), [0, 0]);
+        let (lead, mut loads) = (turns.iter().position(|it| self.is_system && it.kind == EngineKind::Ic3), [0, 0]);
         for (_, turn) in turns.iter_mut().enumerate().filter(|(at, _)| Some(*at) != lead) {
             turn.lane = usize::from(number > 0 && lead.is_none() && loads[1] < loads[0]);
             loads[turn.lane] += turn.work.0;
@@ -186,7 +184,7 @@ impl EngineKind {
         Work::thousands(match self {
             EngineKind::Bdd | EngineKind::Bmc | EngineKind::Simulation => 40,
             EngineKind::Axioms | EngineKind::Induction(_) => 200,
-            EngineKind::Ic3(_) | EngineKind::Inference | EngineKind::Spacer => 400,
+            EngineKind::Ic3 | EngineKind::Inference | EngineKind::Spacer => 400,
             // These start afresh in each turn, and mostly end long before it does.
             EngineKind::Condition | EngineKind::Houdini(_) | EngineKind::Concrete => 800,
             EngineKind::Recall => 2_000,
@@ -214,7 +212,7 @@ impl EngineKind {
             EngineKind::Condition => Box::new(VerificationCondition::default()),
             EngineKind::Bdd => Box::new(BddReachability::default()),
             EngineKind::Bmc => Box::new(Bmc::default()),
-            EngineKind::Ic3(strategy) => Box::new(Ic3::new(strategy)),
+            EngineKind::Ic3 => Box::new(Ic3::default()),
             EngineKind::Polyhedra => Box::new(Polyhedra::default()),
             EngineKind::Inference => Box::new(Inference::default()),
             EngineKind::Houdini(level) => Box::new(Houdini(level)),
@@ -233,6 +231,6 @@ impl EngineKind {
 
     pub fn can_refute(self) -> bool {
         use EngineKind::*;
-        matches!(self, Bdd | Bmc | Ic3(_) | Polyhedra | Inference | Simulation | Concrete)
+        matches!(self, Bdd | Bmc | Ic3 | Polyhedra | Inference | Simulation | Concrete)
     }
 }
